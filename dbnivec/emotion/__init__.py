@@ -1,0 +1,1 @@
+"""Xia and Liu's DBN-ivector emotion recognition."""

@@ -1,0 +1,1 @@
+"""Folds, scores, significance tests and the report."""

@@ -1,0 +1,40 @@
+"""Reading users' text, and writing files that appear whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dbnivec.errors import InputError
+
+# Naming the candidates keeps a short Chinese file from being taken for Korean or Cyrillic.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The text of a file that a user saved, without a byte-order mark."""
+    from charset_normalizer import from_bytes
+
+    candidates = [encoding] if encoding else ENCODINGS
+    text = from_bytes(path.read_bytes(), cp_isolation=candidates, threshold=1.0).best()
+    if text is None:
+        raise InputError(f"{path}: not {encoding or 'readable'} text; save it as UTF-8")
+    return str(text).removeprefix("\ufeff")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, and rename it to `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")

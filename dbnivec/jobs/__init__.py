@@ -1,0 +1,1 @@
+"""Stage records and job launchers."""

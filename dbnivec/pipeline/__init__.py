@@ -1,0 +1,1 @@
+"""What both papers' stages share."""

@@ -1,0 +1,1 @@
+"""Chao et al.'s DBN-SVM Mandarin tone recognition."""
