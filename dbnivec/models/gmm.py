@@ -1,0 +1,205 @@
+"""Gaussian mixtures: the UBM and the emotion GMMs, trained by EM over a stream of frames."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dbnivec.errors import InputError
+from dbnivec.settings import setting
+
+CHUNK = 1024  # frames at a time: they stay in cache, and float32 sums stay short
+LEAST_LOG_POSTERIOR = -40.0  # smaller posteriors would breed denormals, which are slow
+LEAST_COUNT = 3.0  # a component with fewer frames keeps its mean and variance
+VARIANCE_FLOOR = 1e-3  # as a share of the column's variance over all frames
+START_FRAMES, START_FRAMES_PER_GAUSS, START_ITERS = 20_000, 50, 20
+
+
+@dataclass(frozen=True)
+class GmmSettings:
+    num_gauss: int = setting(16, "mixture components", least=1)
+    num_iters: int = setting(20, "EM iterations over all frames", least=1)
+
+
+@dataclass(frozen=True)
+class Gmm:
+    """weights: C; means: C x D; variances: C x D, or C x D x D for Kaldi's full covariances."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+
+    def posteriors(self, frames: np.ndarray) -> np.ndarray:
+        """frames x components: P(c | x)."""
+        return np.concatenate([posteriors.T for _, _, posteriors, _ in self._score(frames)])
+
+    def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
+        """log p(x) of each frame."""
+        return np.concatenate([log_likelihoods for *_, log_likelihoods in self._score(frames)])
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """Frames are shifted by this first, so float32 serves for a column near 10,000 too."""
+        return np.average(self.means, axis=0, weights=self.weights).astype(np.float32)
+
+    @cached_property
+    def _terms(self) -> tuple[np.ndarray, ...]:
+        """a, b, q such that log p(x, c) = a_c + b_c . x + q_c . x^2, for x less the centre."""
+        means = self.means.astype(np.float64) - self.centre
+        if self.variances.ndim == 2:
+            precisions = 1 / self.variances
+            linear, log_det = precisions * means, np.log(self.variances).sum(axis=1)
+        else:
+            precisions = np.linalg.inv(self.variances)
+            linear = np.einsum("cij,cj->ci", precisions, means)
+            log_det = np.linalg.slogdet(self.variances).logabsdet
+        spread = means.shape[1] * np.log(2 * np.pi) + log_det + (linear * means).sum(axis=1)
+        terms = np.log(self.weights) - spread / 2, linear, -precisions / 2
+        return tuple(term.reshape(len(means), -1).astype(np.float32) for term in terms)
+
+    def _score(self, frames: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+        """For each chunk: centred frames, their squares, posteriors (C x frames), log p(x)."""
+        if frames.shape[1] != len(self.centre):
+            raise InputError(
+                f"the features have {frames.shape[1]} columns but the GMM has {len(self.centre)}; "
+                "use the features that it was trained on"
+            )
+        constant, linear, quadratic = self._terms
+        for start in range(0, max(1, len(frames)), CHUNK):
+            x = (frames[start : start + CHUNK] - self.centre).astype(np.float32, copy=False)
+            squares = x * x if self.variances.ndim == 2 else _outer_products(x)
+            yield x, squares, *_normalise(linear @ x.T + quadratic @ squares.T + constant)
+
+
+def _outer_products(x: np.ndarray) -> np.ndarray:
+    return (x[:, :, None] * x[:, None, :]).reshape(len(x), x.shape[1] ** 2)
+
+
+def _normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bayes' rule, in place: P(c | x) and log p(x) from log p(x, c), components x frames."""
+    peak = log_joint.max(axis=0)
+    log_joint -= peak
+    joint = np.exp(np.maximum(log_joint, LEAST_LOG_POSTERIOR, out=log_joint), out=log_joint)
+    total = joint.sum(axis=0)
+    joint /= total
+    return joint, peak + np.log(total)
+
+
+@dataclass(frozen=True)
+class GmmStats:
+    """Sums of posteriors (C), and of x and x^2 weighted by them (C x D). They add, and `sum`."""
+
+    zeroth: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+    @classmethod
+    def of(cls, frames: np.ndarray, posteriors: np.ndarray) -> "GmmStats":
+        """The statistics under any posteriors (frames x components), such as a network's."""
+        x, weights = frames.astype(np.float64), posteriors.T.astype(np.float64)
+        return cls(weights.sum(axis=1), weights @ x, weights @ x**2)
+
+    def __add__(self, other: "GmmStats") -> "GmmStats":
+        return GmmStats(
+            self.zeroth + other.zeroth, self.first + other.first, self.second + other.second
+        )
+
+    def __radd__(self, zero: int) -> "GmmStats":
+        return self
+
+
+def estimate_gmm(stats: GmmStats, previous: Gmm | None = None) -> Gmm:
+    """The M-step. Starved components stay as in `previous`, or else take all frames' Gaussian."""
+    total = stats.zeroth.sum()
+    if not total > 0:
+        raise InputError("all posteriors are zero, so no Gaussian can be estimated; check them")
+    mean = stats.first.sum(axis=0) / total
+    variance = _unless_constant(stats.second.sum(axis=0) / total - mean**2, mean)
+    counts = np.maximum(stats.zeroth, 1e-10 * total)[:, None]
+    means = stats.first / counts
+    variances = np.maximum(stats.second / counts - means**2, VARIANCE_FLOOR * variance)
+    alive = counts >= LEAST_COUNT
+    return Gmm(
+        weights=counts[:, 0] / counts.sum(),
+        means=np.where(alive, means, previous.means if previous else mean),
+        variances=np.where(alive, variances, previous.variances if previous else variance),
+    )
+
+
+def _unless_constant(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """The columns' variances, but 1 where float32 frames could not tell them from zero."""
+    return np.where(variance > (np.finfo(np.float32).eps * mean) ** 2, variance, 1.0)
+
+
+def expect(gmm: Gmm, blocks: Iterable[np.ndarray]) -> tuple[GmmStats, float]:
+    """The E-step: the statistics under the GMM's own posteriors, and the mean log-likelihood."""
+    zeroth, log_likelihood = np.zeros(len(gmm.weights)), 0.0
+    first, second = np.zeros((2, *gmm.means.shape))
+    for block in blocks:
+        for x, squares, posteriors, log_likelihoods in gmm._score(block):
+            zeroth += posteriors.sum(axis=1)
+            first += posteriors @ x
+            second += posteriors @ squares
+            log_likelihood += float(log_likelihoods.sum())
+    shift = zeroth[:, None] * gmm.centre  # undo the centring, in float64
+    stats = GmmStats(zeroth, first + shift, second + (2 * first + shift) * gmm.centre)
+    return stats, float(log_likelihood / zeroth.sum())
+
+
+def train_gmm(
+    blocks: Iterable[np.ndarray], settings: GmmSettings, seed: int
+) -> tuple[Gmm, dict[str, list[float]]]:
+    """A diagonal GMM, and the log-likelihood per frame as each iteration began."""
+    gmm = _initial_gmm(blocks, settings.num_gauss, np.random.default_rng(seed))
+    curve = []
+    for _ in range(settings.num_iters):
+        stats, log_likelihood = expect(gmm, blocks)
+        gmm = estimate_gmm(stats, gmm)
+        curve.append(log_likelihood)
+    return gmm, {"log_likelihood": curve}
+
+
+def _initial_gmm(blocks: Iterable[np.ndarray], num_gauss: int, rng: np.random.Generator) -> Gmm:
+    """Broad Gaussians at well-spread frames, refined by EM on a sample of the frames."""
+    sample = _sample(blocks, max(START_FRAMES, START_FRAMES_PER_GAUSS * num_gauss), rng)
+    if len(sample) < LEAST_COUNT * num_gauss:
+        raise InputError(
+            f"{len(sample)} frames are too few for {num_gauss} Gaussians, which need "
+            f"{LEAST_COUNT * num_gauss:.0f}; add data or lower num_gauss"
+        )
+    mean = sample.mean(axis=0, dtype=np.float64)
+    variance = _unless_constant(sample.var(axis=0, dtype=np.float64), mean)
+    chosen = _spread_out(((sample - mean) / np.sqrt(variance)).astype(np.float32), num_gauss, rng)
+    gmm = Gmm(np.full(num_gauss, 1 / num_gauss), sample[chosen], np.tile(variance, (num_gauss, 1)))
+    for _ in range(START_ITERS):
+        gmm = estimate_gmm(expect(gmm, [sample])[0], gmm)
+    return gmm
+
+
+def _sample(blocks: Iterable[np.ndarray], size: int, rng: np.random.Generator) -> np.ndarray:
+    """Up to `size` frames, drawn uniformly in one pass, however the frames are cut into blocks."""
+    kept: list[np.ndarray] = []
+    tickets, limit = np.zeros(0), 1.0
+    for block in blocks:
+        if not np.isfinite(block).all():
+            raise InputError("the features hold NaN or infinity; compute them again")
+        drawn = rng.random(len(block))
+        kept.append(block[drawn < limit])
+        tickets = np.append(tickets, drawn[drawn < limit])
+        if len(tickets) > 2 * size:
+            best = np.argsort(tickets)[:size]
+            kept, tickets = [np.concatenate(kept)[best]], tickets[best]
+            limit = tickets[-1]
+    return np.concatenate(kept)[np.argsort(tickets)[:size]] if kept else np.zeros((0, 0))
+
+
+def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> list[int]:
+    """k-means++ seeding: each row is drawn by its squared distance from those drawn before."""
+    norms = (points**2).sum(axis=1)
+    chosen, distances = [int(rng.integers(len(points)))], np.full(len(points), np.inf)
+    while len(chosen) < count:
+        to_last = norms + norms[chosen[-1]] - 2 * (points @ points[chosen[-1]])
+        distances = np.minimum(distances, np.maximum(to_last, 1e-12))
+        chosen.append(int(rng.choice(len(points), p=distances / distances.sum())))
+    return chosen
