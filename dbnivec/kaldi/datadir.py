@@ -1,0 +1,274 @@
+"""Kaldi's data directories, as a list of utterances."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dbnivec.audio import SAMPLE_RATE
+from dbnivec.errors import InputError
+from dbnivec.kaldi import objects
+from dbnivec.kaldi.lists import Line, by_key, check_key, read_lines, refuse, write_list
+from dbnivec.kaldi.specifiers import split_range
+from dbnivec.kaldi.streams import named_files
+from dbnivec.kaldi.tables import EntryReader
+from dbnivec.kaldi.waves import cut, read_recording
+from dbnivec.kaldi.waves import wav_entry as wav_entry
+
+# The lists that give one field of an Utterance each.
+FIELDS = {
+    "utt2spk": "speaker",
+    "utt2label": "label",
+    "text": "text",
+    "feats.scp": "feats",
+    "vad.scp": "vad",
+    "utt2dur": "duration",
+}
+LISTS = [*FIELDS, "segments", "wav.scp"]
+
+
+@dataclass(frozen=True)
+class Utterance:
+    id: str
+    speaker: str
+    wav: str | None = None  # a wav.scp entry; with `segments`, that of the whole recording
+    recording: str | None = None
+    start: float | None = None
+    end: float | None = None  # -1 for the end of the recording
+    channel: int | None = None
+    label: str | None = None
+    text: str | None = None
+    feats: str | None = None  # a feats.scp entry
+    vad: str | None = None
+    duration: float | None = None
+    origin: str = field(default="", compare=False, repr=False)  # file and line, for refusals
+
+
+def read_data_dir(folder: Path, encoding: str | None = None) -> list[Utterance]:
+    """The utterances in byte order of their ids. Refuses with all faults of the lists at once."""
+    utterances, faults = survey(folder, encoding)
+    refuse(faults)
+    return utterances
+
+
+def survey(folder: Path, encoding: str | None = None) -> tuple[list[Utterance], list[str]]:
+    """The utterances on which all lists agree, and a line for each fault."""
+    present = [name for name in LISTS if (folder / name).exists()]
+    if "utt2spk" not in present or not {"wav.scp", "feats.scp"} & set(present):
+        raise InputError(f"{folder}: not a data dir; it needs utt2spk, and wav.scp or feats.scp")
+    faults: list[str] = []
+    lists = {name: _read_unique(folder / name, encoding, faults) for name in present}
+    recordings = lists.pop("wav.scp", None) if "segments" in lists else None
+    utterances = []
+    for key in sorted(set().union(*lists.values())):
+        lines = {name: each[key] for name, each in lists.items() if key in each}
+        if len(lines) < len(lists):
+            name, line = next(iter(lines.items()))
+            absent = ", ".join(name for name in lists if name not in lines)
+            faults.append(
+                f"{folder / name}:{line.number}: {key} is not in {absent}; "
+                "add it, or drop it with utils/fix_data_dir.sh"
+            )
+        values = _parse_lines(folder, lines, recordings, faults)
+        if values and len(lines) == len(lists):
+            utterances.append(Utterance(key, **values))
+    if not utterances and not faults:
+        faults.append(f"{folder / 'utt2spk'}: is empty; list each utterance with its speaker")
+    return utterances, faults
+
+
+def _read_unique(path: Path, encoding: str | None, faults: list[str]) -> dict[str, Line]:
+    return by_key(path, read_lines(path, encoding), faults)
+
+
+def _parse_lines(
+    folder: Path, lines: dict[str, Line], recordings: dict[str, Line] | None, faults: list[str]
+) -> dict[str, Any] | None:
+    """One utterance's fields, from its line in each list; None if any line is at fault."""
+    values: dict[str, Any] = {}
+    faults_before = len(faults)
+    for name, line in lines.items():
+        origin = f"{folder}/{name}:{line.number}"
+        try:
+            values |= _parse_line(name, line, recordings)
+        except ValueError as error:
+            faults.append(f"{origin}: {line.key}: {error}")
+        if name in ("feats.scp", "segments", "wav.scp"):
+            values["origin"] = origin
+    return values if len(faults) == faults_before else None
+
+
+def _parse_line(name: str, line: Line, recordings: dict[str, Line] | None) -> dict[str, Any]:
+    if not line.key.isprintable():
+        raise ValueError(f"the id {line.key!r} holds an invisible character; remove it")
+    if not line.value and name != "text":
+        raise ValueError("nothing follows the id; complete the line")
+    if name == "segments":
+        return _parse_segment(line.value.split(), recordings)
+    if name == "utt2spk" and not (len(line.value.split()) == 1 and line.value.isprintable()):
+        raise ValueError(f"expected one speaker, found {line.value!r}; ids cannot hold spaces")
+    if name == "utt2dur":
+        return {"duration": _seconds(line.value)}
+    return {FIELDS.get(name, "wav"): line.value}
+
+
+def _parse_segment(words: list[str], recordings: dict[str, Line] | None) -> dict[str, Any]:
+    if len(words) not in (3, 4) or not all(word.isdecimal() for word in words[3:]):
+        raise ValueError("write `utterance recording start end`, and optionally a channel from 0")
+    recording, start, end = words[0], _seconds(words[1]), _seconds(words[2])
+    if start < 0 or (end <= start and end != -1):
+        raise ValueError(
+            f"runs from {start:g} to {end:g} s; it must end after a start of 0 or more"
+        )
+    if recordings is not None and recording not in recordings:
+        raise ValueError(f"the recording {recording} is not in wav.scp; add it")
+    return {
+        "wav": None if recordings is None else recordings[recording].value,
+        "recording": recording,
+        "start": start,
+        "end": end,
+        "channel": int(words[3]) if words[3:] else None,
+    }
+
+
+def _seconds(word: str) -> float:
+    try:
+        if math.isfinite(float(word)):
+            return float(word)
+    except ValueError:
+        pass
+    raise ValueError(f"{word!r} is not a time; write seconds, such as 1.25")
+
+
+def write_data_dir(folder: Path, utterances: Iterable[Utterance]) -> None:
+    """Write each list that the utterances have values for, and remove those that they have not."""
+    lists: dict[str, dict[str, str]] = {name: {} for name in LISTS}
+    for each in utterances:
+        for key in (each.id, each.speaker, each.recording or each.id):
+            check_key(key, folder)
+        if each.id in lists["utt2spk"]:
+            raise InputError(f"{folder}: two utterances have the id {each.id}; make ids unique")
+        for name, attribute in FIELDS.items():
+            if (value := getattr(each, attribute)) is not None:
+                lists[name][each.id] = " ".join(str(value).splitlines())
+        if each.start is not None:
+            columns = (each.recording or each.id, each.start, each.end, each.channel)
+            lists["segments"][each.id] = " ".join(str(c) for c in columns if c is not None)
+        if each.wav is not None:
+            key = each.id if each.start is None else each.recording or each.id
+            if lists["wav.scp"].setdefault(key, each.wav) != each.wav:
+                raise InputError(f"{folder}: two recordings have the id {key}; make ids unique")
+    lists["spk2utt"] = spk2utt(lists["utt2spk"])
+    for name, values in lists.items():
+        if values:
+            write_list(folder / name, values)
+        else:
+            (folder / name).unlink(missing_ok=True)
+
+
+def spk2utt(utt2spk: dict[str, str]) -> dict[str, str]:
+    ids = defaultdict(list)
+    for key in sorted(utt2spk):
+        ids[utt2spk[key]].append(key)
+    return {speaker: " ".join(keys) for speaker, keys in ids.items()}
+
+
+@contextmanager
+def _blamed(utterance: Utterance, faults: list[str] | None) -> Iterator[None]:
+    """Name the utterance in a refusal, and note it in `faults` or else raise it."""
+    try:
+        yield
+    except InputError as error:
+        message = f"{utterance.origin}: {utterance.id}: {error}".removeprefix(": ")
+        if faults is None:
+            raise InputError(message) from None
+        faults.append(message)
+
+
+def read_waves(
+    utterances: Iterable[Utterance],
+    rate: int = SAMPLE_RATE,
+    channel: int | None = None,
+    faults: list[str] | None = None,
+) -> Iterator[tuple[Utterance, np.ndarray]]:
+    """Each utterance's samples, recording by recording, so that each is decoded once.
+
+    Given a list of `faults`, it notes there what cannot be read, and goes on.
+    """
+    by_recording = defaultdict(list)
+    for each in utterances:
+        by_recording[each.wav].append(each)
+    for entry, group in by_recording.items():
+        mono = None
+        with _blamed(group[0], faults):
+            if entry is None:
+                raise InputError("has no audio; add a wav.scp")
+            mono = cache(partial(read_recording(entry).mono, rate))
+        for each in group:
+            samples = None
+            with _blamed(each, faults):
+                if mono:
+                    whole = mono(channel if each.channel is None else each.channel)
+                    is_whole = each.start is None
+                    samples = (
+                        whole if is_whole else cut(whole, rate, each.start or 0, each.end or -1)
+                    )
+            if samples is not None:
+                yield each, samples
+
+
+def read_features(
+    utterances: Iterable[Utterance], faults: list[str] | None = None
+) -> Iterator[tuple[Utterance, np.ndarray]]:
+    """Each utterance's float32 features, without the frames that its vad entry marks as silent."""
+    check = FeatureCheck()
+    with EntryReader(objects.read_matrix) as matrices, EntryReader(objects.read_vector) as vectors:
+        for each in utterances:
+            frames = None
+            with _blamed(each, faults):
+                if each.feats is None:
+                    raise InputError("has no features; add a feats.scp")
+                found = check(matrices.read(each.feats))
+                frames = found if each.vad is None else voiced(found, vectors.read(each.vad))
+            if frames is not None:
+                yield each, frames
+
+
+def voiced(frames: np.ndarray, vad: np.ndarray) -> np.ndarray:
+    if len(vad) != len(frames):
+        raise InputError(
+            f"expected {len(frames)} vad decisions, found {len(vad)}; compute the vad again"
+        )
+    return frames[vad != 0]
+
+
+@dataclass
+class FeatureCheck:
+    """Passes float32 matrices that are finite and as wide as `dim`, or as the first one."""
+
+    dim: int | None = None
+
+    def __call__(self, matrix: np.ndarray) -> np.ndarray:
+        if not matrix.size:
+            return np.empty((0, self.dim or 0), np.float32)
+        self.dim = self.dim or matrix.shape[1]
+        if matrix.shape[1] != self.dim:
+            raise InputError(
+                f"expected features of dimension {self.dim}, found {matrix.shape[1]}; "
+                "compute all features with the same options"
+            )
+        if not -1e15 < matrix.min() <= matrix.max() < 1e15:  # their squares must fit a float32
+            raise InputError("the features hold NaN, infinite or absurd values; compute them again")
+        return matrix.astype(np.float32, copy=False)
+
+
+def source_files(utterance: Utterance) -> list[Path]:
+    """The files that an utterance is read from."""
+    entries = [split_range(entry)[0] for entry in (utterance.feats, utterance.vad) if entry]
+    return [path for entry in (utterance.wav, *entries) if entry for path in named_files(entry)]

@@ -1,0 +1,68 @@
+"""Audio as Kaldi lists it: wav.scp entries, WAV archives and segments."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from dbnivec import audio
+from dbnivec.errors import InputError
+from dbnivec.kaldi import objects
+from dbnivec.kaldi.streams import Source, is_command, located, open_input, split_offset
+from dbnivec.kaldi.tables import read_table
+
+MAX_OVERSHOOT = 0.5  # seconds by which a segment may outlast its recording, as in Kaldi
+_MAX_BYTES = 2**32 - 1024  # what the size fields of a WAV can hold
+
+
+def wav_entry(path: Path) -> str:
+    """A wav.scp entry that reads this file, whatever its name looks like."""
+    name = str(path.absolute())
+    if re.search("[\n\r\ud800-\udfff]", name):
+        raise InputError(f"{name!r}: a list cannot hold a line break or non-UTF-8 bytes; rename it")
+    if re.search(r"([|\]\s]|:[0-9]+)$", name):  # it would pass for a pipe, a range or an offset
+        return f"cat {shlex.quote(name)} |"
+    return name
+
+
+def read_recording(entry: str) -> audio.Recording:
+    """Follow a wav.scp entry: a file, a place in a WAV archive, or a command."""
+    if not entry:
+        raise InputError("the line names no audio; write `id file`")
+    if split_offset(entry)[1] is not None:
+        with located(entry), open_input(entry) as source:
+            data = _take_wav(source, False)
+    elif is_command(entry):
+        with located(entry), open_input(entry) as source:
+            data = source.take_rest(_MAX_BYTES)
+    else:
+        return audio.read(Path(entry))
+    return audio.decode(data, entry)
+
+
+def read_recordings(table: str | Path) -> Iterator[tuple[str, audio.Recording]]:
+    """Each recording of a wav.scp or of a WAV archive."""
+    for key, value in read_table(table, _take_wav, read_recording):  # type: ignore[arg-type]
+        yield key, audio.decode(value, f"{table}: {key}") if isinstance(value, bytes) else value
+
+
+def _take_wav(source: Source, _binary: bool) -> bytes:
+    header = source.peek(8)
+    if not header.startswith(b"RIFF"):
+        raise objects.unexpected("WAV audio", source)
+    size = int.from_bytes(header[4:], "little")
+    return source.take_rest(_MAX_BYTES) if audio.is_unknown_size(size) else source.take(8 + size)
+
+
+def cut(samples: np.ndarray, rate: int, start: float, end: float) -> np.ndarray:
+    """The segment that Kaldi's extract-segments would cut, however short. An end of -1 is open."""
+    seconds = len(samples) / rate
+    if start >= seconds or end > seconds + MAX_OVERSHOOT:
+        raise InputError(
+            f"the segment {start:g} to {end:g} s does not fit a recording of {seconds:.3f} s; "
+            "correct the times"
+        )
+    stop = len(samples) if end == -1 else int(end * rate + 0.5)
+    return samples[int(start * rate + 0.5) : stop]
