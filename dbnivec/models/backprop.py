@@ -1,0 +1,94 @@
+"""The fine-tuning loss and its gradient, for one network or for many of one shape at once.
+
+Equation numbers are Xia and Liu's. The backward pass is written out because autograd's bookkeeping
+would cost as much as these small products. Arrays are networks x units x examples.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dbnivec.models.device import Array, Device, to_numpy
+from dbnivec.models.layers import activate, sigmoid, slope, softmax
+
+
+class Networks:
+    """Each network is its hidden layers and then one output layer that holds both heads: the
+    softmax head in its first `num_classes` rows, and the sigmoid head, if any, in the rest.
+    """
+
+    def __init__(
+        self,
+        networks: Sequence[Sequence[np.ndarray]],
+        units: str,
+        num_classes: int,
+        alpha: float,
+        batch_size: int,
+        on: Device,
+    ):
+        layers = [np.stack(each) for each in zip(*networks, strict=True)]
+        self.xp, self.units, self.num_classes = on.xp, units, num_classes
+        self.alpha = alpha if layers[-1].shape[1] > num_classes else 1.0
+        self.class_numbers = on.put(np.arange(num_classes)[:, None])
+        # Layers are views of one flat array, so that an optimizer's step is a few long operations.
+        self.parameters = on.put(np.concatenate([layer.ravel() for layer in layers]))
+        self.gradient = on.xp.zeros_like(self.parameters)
+        self.layers = _views(self.parameters, layers)
+        self.layer_gradients = _views(self.gradient, layers)
+        self.activities = [
+            on.full((len(networks), batch_size, layers[0].shape[2]), 1.0).mT,
+            *(on.full((len(networks), layer.shape[2], batch_size), 1.0) for layer in layers[1:]),
+        ]
+
+    def layers_of(self, network: int) -> list[np.ndarray]:
+        return [to_numpy(layer[network]) for layer in self.layers]
+
+    def forward(self, inputs: Array) -> Array:
+        """networks x examples x dims -> both heads' logits, networks x outputs x examples."""
+        self.activities[0].mT[..., :-1] = inputs
+        for layer, below, above in zip(
+            self.layers, self.activities, self.activities[1:], strict=False
+        ):
+            activate(self.xp.matmul(layer, below, out=above[:, :-1]), self.units)
+        return self.layers[-1] @ self.activities[-1]
+
+    def loss(self, logits: Array, classes: Array, posteriors: Array) -> Array:
+        """Eq. 9 for each network, averaged over the batch."""
+        xp, z = self.xp, logits[:, self.num_classes :]
+        probabilities = softmax(logits[:, : self.num_classes], axis=1)  # eq. 7
+        log_likelihood = xp.log(probabilities) * self._one_hot(classes)
+        # Eq. 8, -[P log sigmoid(z) + (1 - P) log(1 - sigmoid(z))], in a form that cannot overflow.
+        cross_entropy = z.clip(0.0, None) + xp.log(1 + xp.exp(-abs(z))) - posteriors.mT * z
+        return (cross_entropy.sum(1) - self.alpha * log_likelihood.sum(1)).mean(1)
+
+    def backward(self, logits: Array, classes: Array, posteriors: Array) -> Array:
+        """The gradient of `loss` for the last `forward`, laid out as `parameters`."""
+        errors = logits  # for either head, d loss / d logit = output - target
+        class_errors, posterior_errors = (
+            errors[:, : self.num_classes],
+            errors[:, self.num_classes :],
+        )
+        class_errors[...] = self.alpha * (softmax(class_errors, axis=1) - self._one_hot(classes))
+        sigmoid(posterior_errors)
+        posterior_errors -= posteriors.mT
+        errors += 1.0  # rounds away errors so small that their products would be denormal
+        errors -= 1.0
+        errors /= errors.shape[2]
+        for depth in reversed(range(len(self.layers))):
+            below = self.activities[depth]
+            self.xp.matmul(errors, below.mT, out=self.layer_gradients[depth])
+            if depth:
+                errors = self.layers[depth][..., :-1].mT @ errors
+                errors *= slope(below[:, :-1], self.units)
+        return self.gradient
+
+    def _one_hot(self, classes: Array) -> Array:
+        return self.xp.asarray(classes[:, None] == self.class_numbers, dtype=self.xp.float32)
+
+
+def _views(flat: Array, like: Sequence[np.ndarray]) -> list[Array]:
+    ends = np.cumsum([each.size for each in like])
+    return [
+        flat[end - each.size : end].reshape(each.shape)
+        for each, end in zip(like, ends, strict=True)
+    ]
