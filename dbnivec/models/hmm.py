@@ -1,0 +1,137 @@
+"""Left-to-right GMM-HMMs for forced alignment, trained from a flat start by Viterbi EM.
+
+There are no transition probabilities: beside 39-dimensional densities they move no boundary.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from dbnivec.models.gmm import Gmm, GmmStats, estimate_gmm, expect
+from dbnivec.settings import setting
+
+FRAMES_PER_GAUSS = 60  # a state gets no more Gaussians than its frames can support
+OCCUPANCY_POWER = 0.25  # Gaussians are shared out by this power of the frame counts, as in Kaldi
+VARIANCE_FLOOR = 0.02  # as a share of the column's variance; digital silence has none of its own
+
+
+@dataclass(frozen=True)
+class HmmSettings:
+    num_gauss: int = setting(1500, "Gaussians in all states together, at most", least=1)
+    num_iters: int = setting(20, "rounds of estimation and alignment", least=1)
+    beam: float = setting(300.0, "paths this far below the best log-likelihood end", least=1)
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The states that an utterance passes through. A run of optional ones may be skipped whole."""
+
+    states: np.ndarray
+    optional: np.ndarray
+
+
+@dataclass(frozen=True)
+class Hmm:
+    """The diagonal Gaussians of all states, stacked; state s owns rows first[s] to first[s + 1]."""
+
+    first: np.ndarray
+    weights: np.ndarray
+    means: np.ndarray
+    variances: np.ndarray
+    beam: float
+
+    @classmethod
+    def of(cls, states: Sequence[Gmm], beam: float) -> "Hmm":
+        return cls(
+            first=np.cumsum([0, *(len(gmm.weights) for gmm in states)]),
+            weights=np.concatenate([gmm.weights for gmm in states]),
+            means=np.concatenate([gmm.means for gmm in states]),
+            variances=np.concatenate([gmm.variances for gmm in states]),
+            beam=beam,
+        )
+
+    def state(self, index: int) -> Gmm:
+        rows = slice(self.first[index], self.first[index + 1])
+        return Gmm(self.weights[rows], self.means[rows], self.variances[rows])
+
+    def align(self, frames: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
+        """Each frame's position in the chain on the best path, and its log-likelihood there."""
+        from dbnivec.models.viterbi import viterbi
+
+        if len(frames) < (needed := max(1, int((~chain.optional).sum()))):
+            raise ValueError(f"{len(frames)} frames cannot pass through {needed} states")
+        frames = np.ascontiguousarray(frames, np.float32)
+        return viterbi(frames, self._terms, self.first, chain.states, chain.optional, self.beam)
+
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        """Gaussians x (2D + 1): log p(x, c) is a row's product with [x, x^2, 1]."""
+        linear = self.means / self.variances
+        spreads = (np.log(2 * np.pi * self.variances) + linear * self.means).sum(axis=1)
+        terms = np.column_stack([linear, -0.5 / self.variances, np.log(self.weights) - spreads / 2])
+        return np.pad(terms, [(0, 0), (0, -terms.shape[1] % 16)]).astype(np.float32)  # whole SIMD
+
+
+def spread(count: int, places: int) -> np.ndarray:
+    """For each of `count` frames, one of `places` positions, in order and in equal shares."""
+    return (2 * np.arange(count) + 1) * places // (2 * max(count, 1))
+
+
+def train_hmm(
+    utterances: Sequence[np.ndarray],
+    chains: Sequence[Chain],
+    guesses: Sequence[np.ndarray],
+    num_states: int,
+    settings: HmmSettings,
+) -> tuple[Hmm, dict[str, list[float]]]:
+    """An HMM and its log-likelihood per frame in each round. `guesses` are first states by frame.
+
+    The mixtures grow during the first three quarters of the rounds.
+    """
+    frames, states = np.concatenate(utterances), np.concatenate(guesses)
+    flat = estimate_gmm(GmmStats.of(frames, np.ones((len(frames), 1))))
+    hmm, curve = Hmm.of([flat] * num_states, settings.beam), []
+    for done in range(settings.num_iters):
+        counts = np.bincount(states, minlength=num_states)
+        by_state = np.split(frames[np.argsort(states, kind="stable")], np.cumsum(counts)[:-1])
+        grown = min(1.0, done / (0.75 * settings.num_iters)) ** 2
+        sizes = _mixture_sizes(counts, grown * settings.num_gauss)
+        mixtures = [
+            _reestimate(
+                _split(hmm.state(state), sizes[state]), own, VARIANCE_FLOOR * flat.variances
+            )
+            for state, own in enumerate(by_state)
+        ]
+        hmm = Hmm.of(mixtures, settings.beam)
+        paths = [hmm.align(*pair) for pair in zip(utterances, chains, strict=True)]
+        states = np.concatenate(
+            [c.states[path] for c, (path, _) in zip(chains, paths, strict=True)]
+        )
+        curve.append(sum(float(scores.sum()) for _, scores in paths) / len(frames))
+    return hmm, {"log_likelihood": curve}
+
+
+def _mixture_sizes(counts: np.ndarray, total: float) -> np.ndarray:
+    shares = counts**OCCUPANCY_POWER
+    return np.minimum(total * shares / shares.sum(), counts / FRAMES_PER_GAUSS).astype(int)
+
+
+def _split(gmm: Gmm, size: int) -> Gmm:
+    """Halve the heaviest Gaussian, a fifth of a deviation each way, until there are `size`."""
+    while len(gmm.weights) < size:
+        heaviest = gmm.weights.argmax()
+        rows = np.append(np.arange(len(gmm.weights)), heaviest)
+        gmm = Gmm(gmm.weights[rows], gmm.means[rows], gmm.variances[rows])
+        gmm.weights[[heaviest, -1]] /= 2
+        gmm.means[[heaviest, -1]] += np.outer([-0.2, 0.2], np.sqrt(gmm.variances[heaviest]))
+    return gmm
+
+
+def _reestimate(gmm: Gmm, frames: np.ndarray, floor: np.ndarray) -> Gmm:
+    """One EM step on the state's own frames. A state that has too few stays as it is."""
+    if len(frames) < FRAMES_PER_GAUSS // 4:
+        return gmm
+    gmm = estimate_gmm(expect(gmm, [frames])[0], gmm)
+    return replace(gmm, variances=np.maximum(gmm.variances, floor))

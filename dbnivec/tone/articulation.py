@@ -1,0 +1,93 @@
+"""The 19 articulatory features of a syllable: the mean posteriors of two cascaded MLPs.
+
+The paper defers their definition to one that we do not have, so this is a reconstruction. The
+networks learn from the alignment which category of initial or final each frame belongs to, and
+estimate that from audio alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dbnivec.models.dbn import Dbn, Examples, FinetuneSettings, finetune, random_stack
+from dbnivec.settings import setting
+from dbnivec.tone.aligner import UNITS, Alignment
+from dbnivec.tone.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES
+
+CATEGORIES = INITIAL_CATEGORIES + FINAL_CATEGORIES
+_CATEGORY = {unit: number for number, units in enumerate(CATEGORIES) for unit in units.split()}
+CATEGORY_OF_UNIT = np.array([_CATEGORY.get(unit, -1) for unit in UNITS])
+
+CEPSTRAL_WINDOW = np.arange(-6, 7, 3)  # frame offsets; the derivatives cover those between
+POSTERIOR_WINDOW = np.arange(-15, 16, 3)
+STRIDE = 2  # neighbouring frames are so alike that training takes every second one
+
+
+@dataclass(frozen=True)
+class ArticulationSettings:
+    max_frames: int = setting(2_000_000, "train on about this many frames, at most", least=1)
+    first_hidden: tuple[int, ...] = setting((384, 256), "the cepstral MLP's layers", least=1)
+    second_hidden: tuple[int, ...] = setting((128,), "the posterior MLP's layers", least=1)
+    training: FinetuneSettings = FinetuneSettings("adam", 1e-3, epochs=3, batch_size=256)
+
+
+@dataclass(frozen=True)
+class Articulation:
+    deviations: np.ndarray  # of the cepstra, which come without their mean
+    first: Dbn
+    second: Dbn
+
+    def features(self, frames: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        """syllables x 19, from normalised cepstra with their derivatives."""
+        spoken = np.concatenate([np.arange(*span) for span in spans])
+        rough = _rough_posteriors(self.first, frames / self.deviations, spoken)
+        posteriors = self.second.class_probabilities(_windows(rough, spoken, POSTERIOR_WINDOW))
+        lengths = spans[:, 1] - spans[:, 0]
+        sums = np.add.reduceat(posteriors, np.cumsum(lengths) - lengths)
+        return (sums / lengths[:, None]).astype(np.float32)
+
+
+def _windows(frames: np.ndarray, centres: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """centres x (offsets . dims): the frames around each centre, side by side."""
+    around = frames.take(centres[:, None] + offsets, axis=0, mode="clip")
+    return around.reshape(len(centres), len(offsets) * frames.shape[1])
+
+
+def _rough_posteriors(first: Dbn, frames: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+    """frames x 19: the first network's posteriors, and zeros between syllables."""
+    posteriors = np.zeros((len(frames), len(CATEGORIES)), np.float32)
+    posteriors[spoken] = first.class_probabilities(_windows(frames, spoken, CEPSTRAL_WINDOW))
+    return posteriors
+
+
+def train_articulation(
+    utterances: Sequence[np.ndarray],
+    alignments: Sequence[Alignment],
+    settings: ArticulationSettings,
+    seed: int,
+    device: str = "cpu",
+) -> tuple[Articulation, dict[str, Any]]:
+    """Both networks, one after the other, and their training curves."""
+    frames = np.concatenate(utterances)
+    deviations = frames.std(axis=0, dtype=np.float64).astype(np.float32) + np.float32(1e-3)
+    frames /= deviations
+    categories = CATEGORY_OF_UNIT[np.concatenate([each.units for each in alignments])]
+    spoken = np.flatnonzero(categories >= 0)
+
+    def train(inputs: np.ndarray, classes: np.ndarray, hidden: tuple[int, ...]) -> tuple[Dbn, Any]:
+        stack = random_stack(inputs.shape[1], hidden, "relu", seed)
+        examples = [Examples(inputs, classes)]
+        return finetune(stack, examples, len(CATEGORIES), settings.training, seed, device)
+
+    rows = spoken[::STRIDE]
+    first, first_curve = train(
+        _windows(frames, rows, CEPSTRAL_WINDOW), categories[rows], settings.first_hidden
+    )
+    rough, rows = _rough_posteriors(first, frames, spoken), spoken[1::STRIDE]
+    second, second_curve = train(
+        _windows(rough, rows, POSTERIOR_WINDOW), categories[rows], settings.second_hidden
+    )
+    history = {"first_loss": first_curve["loss"], "second_loss": second_curve["loss"]}
+    return Articulation(deviations, first, second), history
