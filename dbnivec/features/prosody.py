@@ -1,0 +1,95 @@
+"""The 42 prosodic features of a syllable: Table 1 of Chao et al."""
+
+import numpy as np
+
+from dbnivec.features.pitch import weighted_median
+
+OWN_FEATURES = 14  # 9 of pitch, 2 of energy, 3 of duration
+PAUSE = 20  # frames; a syllable further away than this is not a neighbour
+
+_PITCH_UNIT = 0.5  # octaves
+_ENERGY_UNIT = 3.0  # natural logarithm of power
+_RIDGE = 0.02  # pulls slopes and curvature to zero where few frames are voiced
+
+
+def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """syllables x 42: a syllable's own 14 features, then the preceding and the following one's.
+
+    `pitch` is frames x (voicing, F0) and `spans` is syllables x (first frame, frame after last).
+    Pitch and energy are relative to this utterance alone. Every value lies in [-1, 1]. At an
+    utterance's edge or a pause, the missing neighbour has level pitch at the utterance's median,
+    and the least energy and duration.
+    """
+    if len(spans) == 0 or len(pitch) == 0:
+        return np.zeros((len(spans), 3 * OWN_FEATURES), np.float32)
+    starts = np.clip(spans[:, 0], 0, len(pitch) - 1)
+    lengths = np.clip(spans[:, 1], starts + 1, len(pitch)) - starts
+    owner = np.repeat(np.arange(len(spans)), lengths)  # the syllable of each spoken frame
+    offset = np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
+    frames = starts[owner] + offset
+    time = 2 * (offset + 0.5) / lengths[owner] - 1  # from -1 to 1 within each syllable
+
+    weights = pitch[frames, 0].astype(float) ** 2 + 0.01
+    octaves = np.log2(pitch[frames, 1])
+    contour = np.clip(octaves - weighted_median(octaves, weights), -1, 1) / _PITCH_UNIT
+    joined = starts[1:] - (starts + lengths)[:-1] <= PAUSE
+    own = np.column_stack(
+        [
+            _pitch_features(contour, weights, time, owner),
+            _energy_features(log_energy, frames, owner, lengths),
+            _duration_features(lengths, joined),
+        ]
+    )
+    return _with_neighbours(np.tanh(own), joined).astype(np.float32)
+
+
+def _pitch_features(
+    contour: np.ndarray, weights: np.ndarray, time: np.ndarray, owner: np.ndarray
+) -> np.ndarray:
+    """syllables x 9: a parabola's three coefficients, then each third's mean and slope."""
+    count = owner[-1] + 1
+    legendre = np.column_stack([np.ones_like(time), time, 1.5 * time**2 - 0.5])
+    parabola = _fit(legendre, contour, weights, owner, count)
+    third = (1.5 * (time + 1)).astype(int)
+    line = np.column_stack([np.ones_like(time), 3 * (time + 1) - 2 * third - 1])
+    thirds = _fit(line, contour, weights, 3 * owner + third, 3 * count).reshape(count, 3, 2)
+    return np.column_stack([parabola * [1, 2, 2], thirds[:, :, 0], 4 * thirds[:, :, 1]])
+
+
+def _fit(
+    basis: np.ndarray, values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int
+) -> np.ndarray:
+    """groups x basis functions: weighted least squares within each group of frames."""
+    size = basis.shape[1]
+    weighted = basis * (weights / np.bincount(groups, weights)[groups])[:, None]
+    gram = np.tile(np.diag([1e-9] + [_RIDGE] * (size - 1)), (count, 1, 1))
+    moments = np.zeros((count, size))
+    np.add.at(gram, groups, weighted[:, :, None] * basis[:, None, :])
+    np.add.at(moments, groups, weighted * values[:, None])
+    return np.linalg.solve(gram, moments[:, :, None])[:, :, 0]
+
+
+def _energy_features(
+    log_energy: np.ndarray, frames: np.ndarray, owner: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    """syllables x 2: the means of log energy and of its first derivative."""
+    padded = np.pad(log_energy, 1, mode="edge")
+    derivative = (padded[2:] - padded[:-2]) / 2
+    level = np.bincount(owner, log_energy[frames]) / lengths
+    slope = np.bincount(owner, derivative[frames]) / lengths
+    return np.column_stack([level - np.median(level), 10 * slope]) / _ENERGY_UNIT
+
+
+def _duration_features(lengths: np.ndarray, joined: np.ndarray) -> np.ndarray:
+    """syllables x 3, as logarithms: duration, and its ratios to the two neighbours' (else 1)."""
+    duration = np.log(lengths)
+    steps = np.diff(duration) * joined
+    return np.column_stack([duration - np.median(duration), np.r_[0, steps], np.r_[-steps, 0]])
+
+
+def _with_neighbours(own: np.ndarray, joined: np.ndarray) -> np.ndarray:
+    absent = np.zeros(OWN_FEATURES)
+    absent[[9, 11]] = -1  # energy and duration
+    preceding = np.vstack([absent, np.where(joined[:, None], own[:-1], absent)])
+    following = np.vstack([np.where(joined[:, None], own[1:], absent), absent])
+    return np.hstack([own, preceding, following])
