@@ -15,8 +15,6 @@ _BOOLEANS = {"true": True, "t": True, "1": True, "": True, "false": False, "f": 
 
 # Kaldi's options that have no setting here, each with the one value that says what is done anyway.
 FIXED = {
-    "allow-downsample": True,
-    "allow-upsample": True,
     "debug-mel": False,
     "htk-compat": False,
     "min-duration": 0.0,
@@ -48,7 +46,7 @@ def apply_options(defaults: Any, options: dict[str, str], source: Path | str) ->
     """All options at once, since some are valid only together."""
     known = {each.name.replace("_", "-"): getattr(defaults, each.name) for each in fields(defaults)}
     try:
-        for name in options.keys() - known.keys():
+        for name in sorted(options.keys() - known.keys()):
             _check_fixed(name, options[name], list(known))
         values = {
             name: convert(text, known[name]) for name, text in options.items() if name in known
@@ -60,11 +58,15 @@ def apply_options(defaults: Any, options: dict[str, str], source: Path | str) ->
 
 def _check_fixed(name: str, text: str, known: list[str]) -> None:
     if name not in FIXED:
-        guess = "".join(f", or use --{each}" for each in get_close_matches(name, known, 1, 0.8))
-        raise InputError(f"the option --{name} is not supported; leave it out{guess}")
+        raise unsupported(name, known)
     if convert(text, FIXED[name]) != FIXED[name]:
         value = str(FIXED[name]).lower()
         raise InputError(f"--{name}={text} is not supported, only {value}; leave it out")
+
+
+def unsupported(name: str, known: list[str]) -> InputError:
+    guess = "".join(f", or use --{each}" for each in get_close_matches(name, known, 1, 0.8))
+    return InputError(f"the option --{name} is not supported; leave it out{guess}")
 
 
 def convert(text: str, like: object) -> Any:

@@ -126,3 +126,16 @@ def _dense(entries: Entries, num_components: int) -> np.ndarray:
     with np.errstate(all="ignore"):
         np.add.at(dense, rows + indices, weights)  # an index may stand twice in a frame
     return dense.reshape(-1, num_components)
+
+
+def prune(posteriors: np.ndarray, n: int | None, min_post: float) -> np.ndarray:
+    """Kaldi's `--n` and `--min-post`: drop small entries, and scale each frame back to its sum."""
+    if n is None and not min_post:
+        return posteriors
+    best = posteriors.max(axis=1, keepdims=True)
+    kept = np.where(posteriors > min_post * best, posteriors, 0)
+    if n is not None and n < kept.shape[1]:
+        np.put_along_axis(kept, np.argpartition(-kept, n, axis=1)[:, n:], 0, axis=1)
+    kept[kept < np.minimum(best, min_post * kept.sum(axis=1, keepdims=True))] = 0
+    sums = np.maximum(kept.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+    return kept * (posteriors.sum(axis=1, keepdims=True) / sums)

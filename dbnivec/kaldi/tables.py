@@ -49,12 +49,10 @@ def read_posteriors(table: str | Path, num_components: int) -> Table:
     return read_table(table, partial(read_posterior, num_components=num_components))
 
 
-def read_table(
-    table: str | Path, decode: Decoder[T], fetch: Callable[[str], T] | None = None
-) -> Iterator[tuple[str, T]]:
-    """Each key with its object. `fetch` replaces the usual way to follow an scp entry."""
+def read_table(table: str | Path, decode: Decoder[T]) -> Iterator[tuple[str, T]]:
+    """Each key with its object."""
     spec = parse_input(table)
-    return _read_script(spec, decode, fetch) if spec.is_script else _read_archive(spec, decode)
+    return _read_script(spec, decode) if spec.is_script else _read_archive(spec, decode)
 
 
 def _read_archive(spec: Input, decode: Decoder[T]) -> Iterator[tuple[str, T]]:
@@ -69,7 +67,7 @@ def _read_archive(spec: Input, decode: Decoder[T]) -> Iterator[tuple[str, T]]:
                 seen.add(key)
                 yield key, value
     except InputError as error:
-        _tolerate(error, spec.permissive and bool(seen))
+        tolerate(error, spec.permissive and bool(seen))
 
 
 def _read_key(source: Source, name: str | Path) -> str:
@@ -85,20 +83,19 @@ def _read_key(source: Source, name: str | Path) -> str:
     return key
 
 
-def _read_script(
-    spec: Input, decode: Decoder[T], fetch: Callable[[str], T] | None
-) -> Iterator[tuple[str, T]]:
+def _read_script(spec: Input, decode: Decoder[T]) -> Iterator[tuple[str, T]]:
     with EntryReader(decode) as reader:
         for key, entry in read_list(spec.name).items():
             try:
-                value = (fetch or reader.read)(entry)
+                value = reader.read(entry)
             except InputError as error:
-                _tolerate(InputError(f"{spec.name}: {key}: {error}"), spec.permissive)
+                tolerate(InputError(f"{spec.name}: {key}: {error}"), spec.permissive)
             else:
                 yield key, value
 
 
-def _tolerate(error: InputError, permissive: bool) -> None:
+def tolerate(error: InputError, permissive: bool) -> None:
+    """Raise the error, unless Kaldi's `p` option asks to go on."""
     if not permissive:
         raise error from None
     print(f"warning: skipped {error}", file=sys.stderr)
@@ -136,7 +133,7 @@ class EntryReader(ExitStack, Generic[T]):
 
 
 class MatrixTable(Mapping[str, np.ndarray]):
-    """Random access to the matrices of scp files. It holds no open file, so threads may share it."""
+    """Random access to the matrices of scp files. It keeps no file open: threads may share it."""
 
     def __init__(self, *scp_paths: Path, decode: Decoder[np.ndarray] = objects.read_matrix) -> None:
         self._decode = decode

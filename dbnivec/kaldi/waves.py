@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,12 @@ import numpy as np
 from dbnivec import audio
 from dbnivec.errors import InputError
 from dbnivec.kaldi import objects
+from dbnivec.kaldi.lists import read_list
+from dbnivec.kaldi.specifiers import parse_input
 from dbnivec.kaldi.streams import Source, is_command, located, open_input, split_offset
-from dbnivec.kaldi.tables import read_table
+from dbnivec.kaldi.tables import read_table, tolerate
+
+Loader = Callable[[], audio.Recording | None]
 
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may outlast its recording, as in Kaldi
 _MAX_BYTES = 2**32 - 1024  # what the size fields of a WAV can hold
@@ -42,10 +47,23 @@ def read_recording(entry: str) -> audio.Recording:
     return audio.decode(data, entry)
 
 
-def read_recordings(table: str | Path) -> Iterator[tuple[str, audio.Recording]]:
-    """Each recording of a wav.scp or of a WAV archive."""
-    for key, value in read_table(table, _take_wav, read_recording):  # type: ignore[arg-type]
-        yield key, audio.decode(value, f"{table}: {key}") if isinstance(value, bytes) else value
+def recording_loaders(table: str | Path) -> Iterator[tuple[str, Loader]]:
+    """Each key of a wav.scp or a WAV archive, with a function that decodes its recording.
+
+    Decoding is put off so that it can run on any thread. After Kaldi's `p` option, a recording
+    that cannot be read gives a warning and None.
+    """
+    spec = parse_input(table)
+
+    def load(key: str, stored: str | bytes) -> audio.Recording | None:
+        try:
+            return read_recording(stored) if isinstance(stored, str) else audio.decode(stored, key)
+        except InputError as error:
+            tolerate(InputError(f"{spec.name}: {key}: {error}"), spec.permissive)
+            return None
+
+    entries = read_list(spec.name).items() if spec.is_script else read_table(table, _take_wav)
+    return ((key, partial(load, key, stored)) for key, stored in entries)
 
 
 def _take_wav(source: Source, _binary: bool) -> bytes:
