@@ -128,15 +128,18 @@ def _energies(
     samples: np.ndarray, count: int, settings: MfccSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's energy in the mel bins (frames x bins), and in all (frames)."""
-    view = np.lib.stride_tricks.sliding_window_view(samples, settings.window_size)
-    frames = view[:: settings.window_shift][:count]
-    if settings.remove_dc_offset:
-        frames = frames - frames.mean(axis=1, keepdims=True)
-    previous = np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
-    windowed = (frames - settings.preemphasis_coefficient * previous) * window(settings)
-    spectrum = np.fft.rfft(windowed, settings.fft_size)[:, :-1]
-    measured = frames if settings.raw_energy else windowed
-    return np.abs(spectrum) ** 2 @ mel_filters(settings).T, (measured**2).sum(axis=1)
+    from dbnivec.features.mfcc_kernel import mel_energies
+
+    energies = mel_energies(
+        samples,
+        count,
+        settings.window_shift,
+        settings.remove_dc_offset,
+        settings.preemphasis_coefficient,
+        window(settings),
+        mel_filters(settings),
+    )
+    return energies[:-2].T, energies[-2 if settings.raw_energy else -1]
 
 
 @cache
@@ -158,15 +161,17 @@ def window(settings: MfccSettings) -> np.ndarray:
 @cache
 def mel_filters(settings: MfccSettings) -> np.ndarray:
     """mel bins x FFT bins below Nyquist: triangles, evenly spaced on the mel scale."""
-    hertz = np.arange(settings.fft_size // 2) * settings.sample_frequency / settings.fft_size
-    edges, width = np.linspace(
-        _mel(settings.low_freq), _mel(settings.upper_edge), settings.num_mel_bins + 2, retstep=True
-    )
-    return np.maximum(0, 1 - abs(_mel(hertz) - edges[1:-1, None]) / width).astype(np.float32)
+    mels = _mel(np.arange(settings.fft_size // 2) * settings.sample_frequency / settings.fft_size)
+    low, high = _mel(np.array([settings.low_freq, settings.upper_edge]))
+    width = (high - low) / (settings.num_mel_bins + 1)
+    edges = low + width * np.arange(settings.num_mel_bins + 2, dtype=np.float32)[:, None]
+    left, peak, right = edges[:-2], edges[1:-1], edges[2:]
+    return np.maximum(0, np.minimum((mels - left) / (peak - left), (right - mels) / (right - peak)))
 
 
-def _mel(hertz: float | np.ndarray) -> np.ndarray:
-    return 1127 * np.log1p(hertz / 700)
+def _mel(hertz: np.ndarray) -> np.ndarray:
+    """Rounded to float32 where Kaldi rounds: a filter's smallest weights depend on it."""
+    return 1127 * np.log(1 + hertz.astype(np.float32) / 700, dtype=np.float64).astype(np.float32)
 
 
 @cache

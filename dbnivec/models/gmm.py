@@ -9,11 +9,12 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.settings import setting
 
-CHUNK = 1024  # frames at a time: they stay in cache, and float32 sums stay short
+CHUNK = 1024  # frames at a time: they stay in cache
 LEAST_LOG_POSTERIOR = -40.0  # smaller posteriors would breed denormals, which are slow
 LEAST_COUNT = 3.0  # a component with fewer frames keeps its mean and variance
 VARIANCE_FLOOR = 1e-3  # as a share of the column's variance over all frames
-START_FRAMES, START_FRAMES_PER_GAUSS, START_ITERS = 20_000, 50, 20
+START_FRAMES, START_FRAMES_PER_GAUSS = 20_000, 50  # the size of the sample that starts EM off
+START_TRIALS, START_ITERS = 5, 20
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,11 @@ class Gmm:
 
     def posteriors(self, frames: np.ndarray) -> np.ndarray:
         """frames x components: P(c | x)."""
-        return np.concatenate([posteriors.T for _, _, posteriors, _ in self._score(frames)])
+        return np.concatenate([_bayes(chunk)[0].T for chunk in self._log_joints(frames)])
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """log p(x) of each frame."""
-        return np.concatenate([log_likelihoods for *_, log_likelihoods in self._score(frames)])
+        return np.concatenate([_bayes(chunk)[1] for chunk in self._log_joints(frames)])
 
     @cached_property
     def centre(self) -> np.ndarray:
@@ -44,8 +45,8 @@ class Gmm:
         return np.average(self.means, axis=0, weights=self.weights).astype(np.float32)
 
     @cached_property
-    def _terms(self) -> tuple[np.ndarray, ...]:
-        """a, b, q such that log p(x, c) = a_c + b_c . x + q_c . x^2, for x less the centre."""
+    def terms(self) -> np.ndarray:
+        """Row c times (1, x, x^2) is log p(x, c), for x less the centre; x x' if full."""
         means = self.means.astype(np.float64) - self.centre
         if self.variances.ndim == 2:
             precisions = 1 / self.variances
@@ -56,28 +57,33 @@ class Gmm:
             log_det = np.linalg.slogdet(self.variances).logabsdet
         spread = means.shape[1] * np.log(2 * np.pi) + log_det + (linear * means).sum(axis=1)
         terms = np.log(self.weights) - spread / 2, linear, -precisions / 2
-        return tuple(term.reshape(len(means), -1).astype(np.float32) for term in terms)
+        return np.hstack([term.reshape(len(means), -1) for term in terms], dtype=np.float32)
 
-    def _score(self, frames: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        """For each chunk: centred frames, their squares, posteriors (C x frames), log p(x)."""
-        if frames.shape[1] != len(self.centre):
-            raise InputError(
-                f"the features have {frames.shape[1]} columns but the GMM has {len(self.centre)}; "
-                "use the features that it was trained on"
-            )
-        constant, linear, quadratic = self._terms
+    def _log_joints(self, frames: np.ndarray) -> Iterator[np.ndarray]:
+        """log p(x, c), components x frames, a chunk of frames at a time."""
+        dim = len(self.centre)
+        _check_columns(frames, dim)
+        constant, linear = self.terms[:, :1], self.terms[:, 1 : 1 + dim]
         for start in range(0, max(1, len(frames)), CHUNK):
             x = (frames[start : start + CHUNK] - self.centre).astype(np.float32, copy=False)
             squares = x * x if self.variances.ndim == 2 else _outer_products(x)
-            yield x, squares, *_normalise(linear @ x.T + quadratic @ squares.T + constant)
+            yield linear @ x.T + self.terms[:, 1 + dim :] @ squares.T + constant
+
+
+def _check_columns(frames: np.ndarray, dim: int) -> None:
+    if frames.shape[1] != dim:
+        raise InputError(
+            f"features with {frames.shape[1]} columns do not fit a GMM with {dim}; "
+            "use one kind of features throughout"
+        )
 
 
 def _outer_products(x: np.ndarray) -> np.ndarray:
     return (x[:, :, None] * x[:, None, :]).reshape(len(x), x.shape[1] ** 2)
 
 
-def _normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bayes' rule, in place: P(c | x) and log p(x) from log p(x, c), components x frames."""
+def _bayes(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """P(c | x) and log p(x) from log p(x, c), components x frames, which is overwritten."""
     peak = log_joint.max(axis=0)
     log_joint -= peak
     joint = np.exp(np.maximum(log_joint, LEAST_LOG_POSTERIOR, out=log_joint), out=log_joint)
@@ -133,15 +139,16 @@ def _unless_constant(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 
 def expect(gmm: Gmm, blocks: Iterable[np.ndarray]) -> tuple[GmmStats, float]:
-    """The E-step: the statistics under the GMM's own posteriors, and the mean log-likelihood."""
-    zeroth, log_likelihood = np.zeros(len(gmm.weights)), 0.0
-    first, second = np.zeros((2, *gmm.means.shape))
+    """The E-step of a diagonal GMM: its statistics, and the log-likelihood per frame."""
+    from dbnivec.models.gmm_kernel import accumulate
+
+    sums, log_likelihood = np.zeros(gmm.terms.shape), 0.0
     for block in blocks:
-        for x, squares, posteriors, log_likelihoods in gmm._score(block):
-            zeroth += posteriors.sum(axis=1)
-            first += posteriors @ x
-            second += posteriors @ squares
-            log_likelihood += float(log_likelihoods.sum())
+        frames = np.ascontiguousarray(block, np.float32)
+        _check_columns(frames, len(gmm.centre))
+        more_sums, more = accumulate(frames, gmm.centre, gmm.terms, LEAST_LOG_POSTERIOR)
+        sums, log_likelihood = sums + more_sums, log_likelihood + more
+    zeroth, (first, second) = sums[:, 0], np.hsplit(sums[:, 1:], 2)
     shift = zeroth[:, None] * gmm.centre  # undo the centring, in float64
     stats = GmmStats(zeroth, first + shift, second + (2 * first + shift) * gmm.centre)
     return stats, float(log_likelihood / zeroth.sum())
@@ -182,6 +189,7 @@ def _sample(blocks: Iterable[np.ndarray], size: int, rng: np.random.Generator) -
     kept: list[np.ndarray] = []
     tickets, limit = np.zeros(0), 1.0
     for block in blocks:
+        _check_columns(block, (kept[0] if kept else block).shape[1])
         if not np.isfinite(block).all():
             raise InputError("the features hold NaN or infinity; compute them again")
         drawn = rng.random(len(block))
@@ -195,11 +203,15 @@ def _sample(blocks: Iterable[np.ndarray], size: int, rng: np.random.Generator) -
 
 
 def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> list[int]:
-    """k-means++ seeding: each row is drawn by its squared distance from those drawn before."""
+    """Greedy k-means++: draw a few rows by squared distance from those chosen; take the best."""
     norms = (points**2).sum(axis=1)
-    chosen, distances = [int(rng.integers(len(points)))], np.full(len(points), np.inf)
+    chosen: list[int] = []
+    distances = np.full(len(points), 4 * norms.max() + 1)  # further than any two rows lie apart
     while len(chosen) < count:
-        to_last = norms + norms[chosen[-1]] - 2 * (points @ points[chosen[-1]])
-        distances = np.minimum(distances, np.maximum(to_last, 1e-12))
-        chosen.append(int(rng.choice(len(points), p=distances / distances.sum())))
+        odds = distances / distances.sum(dtype=np.float64)
+        rows = rng.choice(len(points), START_TRIALS, p=odds)
+        trials = (norms + norms[rows, None] - 2 * points[rows] @ points.T).clip(1e-12, distances)
+        best = trials.sum(axis=1).argmin()
+        chosen.append(rows[best])
+        distances = trials[best]
     return chosen

@@ -1,7 +1,7 @@
 """The total-variability model M = m + Tw (Xia and Liu, eqs. 1 to 4).
 
 Shapes: U utterances, C components, D feature dimensions, R i-vector dimensions. Statistics and T
-are whitened by each component's covariance first, which takes it out of every later formula.
+are whitened by each component's covariance here, which takes it out of `subspace`'s formulas.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,13 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from dbnivec.errors import InputError
+from dbnivec.models.device import select, to_numpy
 from dbnivec.models.gmm import Gmm
+from dbnivec.models.subspace import Subspace, expect, maximise, unpack
 from dbnivec.settings import setting
 
 Stats = tuple[np.ndarray, np.ndarray]  # zeroth order: U x C; first order: U x C x D
 
-BATCH = 64  # utterances at a time
-LEAST_COUNT = 1e-3  # a component with less posterior mass over all utterances gets no variability
+BATCH = 128  # utterances at a time
+START_SPREAD = 0.1  # how far the first, random T moves a mean, in standard deviations
 
 
 @dataclass(frozen=True)
@@ -65,68 +67,64 @@ class Extractor:
         ivectors = [np.zeros((0, self.dim))]
         for counts, offsets in _batches([(zeroth, first)], self.means, self._whitener):
             precision, linear = self._subspace.posterior(counts, offsets)
-            ivectors.append(np.linalg.solve(precision, linear[:, :, None])[:, :, 0])
-        return np.concatenate(ivectors).astype(np.float32)
+            for packed, column in zip(precision.T.copy(), linear.T, strict=True):
+                ivectors.append(np.linalg.solve(unpack(packed), column))
+        return np.vstack(ivectors).astype(np.float32)
 
     @cached_property
     def _whitener(self) -> np.ndarray:
-        return np.linalg.inv(_square_roots(self.variances))
+        return _roots(self.variances)[1]
 
     @cached_property
-    def _subspace(self) -> "_Subspace":
-        return _Subspace(self._whitener @ self.t)
-
-
-class _Subspace:
-    def __init__(self, t):
-        self.t = t
-        self.products = (t.mT @ t).reshape(len(t), -1)
-
-    def posterior(self, counts, offsets):
-        dim = self.t.shape[2]
-        precision = (counts @ self.products).reshape(-1, dim, dim) + np.eye(dim)
-        return precision, offsets @ self.t.reshape(-1, dim)
-
-
-def _square_roots(variances: np.ndarray) -> np.ndarray:
-    """C x D x D: each L_c, with L_c L_c' the component's covariance."""
-    if variances.ndim == 2:
-        variances = variances[:, :, None] * np.eye(variances.shape[1])
-    return np.linalg.cholesky(variances.astype(np.float64))
-
-
-def _batches(stats: Iterable[Stats], means: np.ndarray, whitener: np.ndarray) -> Iterator[Stats]:
-    """Counts (U x C) and centred, whitened supervectors (U x CD), a few utterances at a time."""
-    for zeroth, first in stats:
-        for start in range(0, len(zeroth), BATCH):
-            counts = zeroth[start : start + BATCH].astype(np.float64)
-            centred = centralise(counts, first[start : start + BATCH], means)
-            whitened = centred.swapaxes(0, 1) @ whitener.mT
-            yield counts, whitened.swapaxes(0, 1).reshape(len(counts), -1)
+    def _subspace(self) -> Subspace:
+        return Subspace(_times(self._whitener, self.t))
 
 
 def train_extractor(
     gmm: Gmm, stats: Iterable[Stats], settings: IvectorSettings, seed: int, device: str = "cpu"
 ) -> tuple[Extractor, dict[str, list[float]]]:
-    roots = _square_roots(gmm.variances)
-    whitener = np.linalg.inv(roots)
-    dim = settings.dim
-    t = 0.1 / np.sqrt(dim) * np.random.default_rng(seed).standard_normal((*gmm.means.shape, dim))
-    curve = []
+    """T by EM, and its gain over the GMM in log-likelihood per frame as each iteration began."""
+    if settings.dim > gmm.means.size:
+        raise InputError(
+            f"{settings.dim} i-vector dimensions exceed the supervector's {gmm.means.size} "
+            "(components x feature columns); lower dim or raise num_gauss"
+        )
+    place = select(device)
+    root, whitener = _roots(gmm.variances)
+    noise = np.random.default_rng(seed).standard_normal((*gmm.means.shape, settings.dim))
+    t, curve = place.put(START_SPREAD * noise / np.sqrt(settings.dim)), []
     for _ in range(settings.num_iters):
-        space = _Subspace(t)
-        a = c = prior = mass = objective = n = 0
-        for counts, offsets in _batches(stats, gmm.means, whitener):
-            precision, linear = space.posterior(counts, offsets)
-            cov = np.linalg.inv(precision)
-            w = (cov @ linear[:, :, None])[:, :, 0]
-            moments = cov + w[:, :, None] * w[:, None, :]
-            a = a + counts.T @ moments.reshape(len(w), -1)
-            c = c + offsets.T @ w
-            prior, mass, n = prior + moments.sum(0), mass + counts.sum(), n + len(w)
-            objective += ((w * linear).sum() - np.linalg.slogdet(precision)[1].sum()) / 2
-        t = np.linalg.solve(a.reshape(-1, dim, dim) + 1e-6 * np.eye(dim), c.reshape(t.shape).mT).mT
-        if settings.min_divergence:
-            t = t @ np.linalg.cholesky(prior / n)
-        curve.append(float(objective / mass))
-    return Extractor(gmm.means, gmm.variances, roots @ t), {"log_likelihood": curve}
+        batches = _batches(stats, gmm.means, whitener)
+        sums = expect(Subspace(t), ((place.put(n), place.put(f)) for n, f in batches))
+        t = maximise(sums, settings.min_divergence)
+        curve.append(sums.log_likelihood / float(sums.counts.sum()))
+    extractor = Extractor(gmm.means, gmm.variances, _times(root, to_numpy(t)))
+    return extractor, {"log_likelihood": curve}
+
+
+def _batches(stats: Iterable[Stats], means: np.ndarray, whitener: np.ndarray) -> Iterator[Stats]:
+    """Counts (C x U) and centred, whitened supervectors (CD x U), a few utterances at a time."""
+    for zeroth, first in stats:
+        for start in range(0, len(zeroth), BATCH):
+            counts = zeroth[start : start + BATCH].astype(np.float64)
+            centred = centralise(counts, first[start : start + BATCH], means)
+            if not (np.isfinite(centred).all() and counts.min() >= 0):
+                raise InputError(
+                    "the statistics hold NaN, infinity or negative counts; "
+                    "check the features, and give posteriors, not their logarithms"
+                )
+            yield counts.T, _times(whitener, centred.transpose(1, 2, 0)).reshape(-1, len(counts))
+
+
+def _roots(variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each L_c, where L_c L_c' is the covariance, and its inverse; diagonal if `variances` is."""
+    if variances.ndim == 2:
+        root = np.sqrt(variances, dtype=np.float64)
+        return root, 1 / root
+    root = np.linalg.cholesky(variances.astype(np.float64))
+    return root, np.linalg.inv(root)
+
+
+def _times(matrices: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each component's matrix, diagonal or full, times its columns (C x D x any)."""
+    return matrices[:, :, None] * columns if matrices.ndim == 2 else matrices @ columns

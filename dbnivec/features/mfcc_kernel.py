@@ -1,0 +1,92 @@
+"""From samples to mel energies in one pass, sixteen frames at a time, all within the L1 cache."""
+
+from typing import Any
+
+import numpy as np
+
+from dbnivec.features import fft_kernel
+from dbnivec.features.fft_kernel import power_spectrum
+from dbnivec.simd import LANES, exact_kernel, load, spread, store, zero_lanes
+
+
+def mel_energies(
+    samples: np.ndarray,
+    count: int,
+    shift: int,
+    remove_dc: bool,
+    preemphasis: float,
+    window: np.ndarray,
+    filters: np.ndarray,
+) -> np.ndarray:
+    """(bins + 2) x frames: the mel energies, then the raw energy, then the windowed energy."""
+    bins, half = filters.shape
+    energies = zero_lanes(bins + 2, -(-count // LANES))
+    scratch = zero_lanes(2, 2 * half)
+    _all_frames(
+        samples, count, shift, remove_dc, preemphasis, window, filters, fft_kernel.plan(2 * half),
+        *scratch, energies,
+    )  # fmt: skip
+    return energies.reshape(bins + 2, -1)[:, :count]
+
+
+@exact_kernel
+def _all_frames(
+    samples: Any, count: int, shift: int, remove_dc: bool, preemphasis: float, window: Any,
+    filters: Any, plan: Any, frame: Any, spectrum: Any, energies: Any,
+) -> None:  # fmt: skip
+    bins, groups, size = len(filters), energies.shape[1], len(window)
+    bands = _bands(filters)
+    for group in range(groups):
+        for lane in range(LANES):
+            source = samples[min(group * LANES + lane, count - 1) * shift :]
+            for n in range(size):
+                frame[n, lane] = source[n]
+        mean = _sum(frame, size) / size if remove_dc else spread(0)
+        raw, windowed = _taper(frame, mean, preemphasis, window, spectrum)
+        store(energies, bins * groups + group, raw)
+        store(energies, (bins + 1) * groups + group, windowed)
+        power_spectrum(spectrum, plan, frame)
+        for band in range(bins):
+            energy = spread(0)
+            for k in range(*bands[band]):
+                energy += filters[band, k] * load(frame, k)
+            store(energies, band * groups + group, energy)
+
+
+@exact_kernel
+def _bands(filters: Any) -> list[tuple[int, int]]:
+    """Each triangle's range of FFT bins."""
+    bands, low = [], 0
+    for weights in filters:
+        while weights[low] == 0:
+            low += 1
+        high = low
+        while high < len(weights) and weights[high] > 0:
+            high += 1
+        bands.append((low, high))
+    return bands
+
+
+@exact_kernel
+def _sum(frame: Any, size: int) -> Any:
+    total = spread(0)
+    for n in range(size):
+        total += load(frame, n)
+    return total
+
+
+@exact_kernel
+def _taper(frame: Any, mean: Any, preemphasis: float, window: Any, out: Any) -> Any:
+    """Pre-emphasise, window and pad with zeros. Returns the energy before and after."""
+    raw = windowed = spread(0)
+    previous = load(frame, 0) - mean
+    for n in range(len(window)):
+        sample = load(frame, n) - mean
+        tapered = (sample - preemphasis * previous) * window[n]
+        store(out, n, tapered)
+        raw += sample * sample
+        windowed += tapered * tapered
+        previous = sample
+    for n in range(len(window), len(out)):
+        store(out, n, 0)
+    return raw, windowed

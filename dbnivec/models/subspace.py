@@ -1,0 +1,122 @@
+"""EM for the total-variability matrix (Kenny et al., 2008), on whitened statistics.
+
+The same code runs on numpy arrays and torch tensors. Utterances are columns, and a symmetric
+R x R matrix is packed as its lower triangle, which halves the largest products.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from dbnivec.errors import InputError
+from dbnivec.models.device import Array, namespace
+
+LEAST_COUNT = 1e-3  # a component with less posterior mass in all utterances gets no variability
+
+
+class Subspace:
+    """A whitened T (C x D x R), with the products T_c' T_c that all utterances share."""
+
+    def __init__(self, t: Array) -> None:
+        self.t = t
+        self.products = namespace(t).stack([pack(block.mT @ block) for block in t])
+
+    def posterior(self, counts: Array, offsets: Array) -> tuple[Array, Array]:
+        """w's precision I + sum_c N_c T_c' T_c, and T' F, which is that precision times E[w]."""
+        dim = self.t.shape[2]
+        precision = self.products.mT @ counts
+        precision[_places(dim).diagonal().tolist()] += 1
+        return precision, self.t.reshape(-1, dim).mT @ offsets
+
+
+@dataclass
+class Sums:
+    """What the E-step adds up over utterances."""
+
+    second: Array  # C x packed: N_c E[ww']
+    first: Array  # C x D x R: F_c E[w]'
+    prior: Array  # packed: E[ww']
+    counts: Array  # C: N_c
+    utterances: int = 0
+    log_likelihood: float = 0.0  # less that with T = 0
+
+
+def expect(subspace: Subspace, batches: Iterable[tuple[Array, Array]]) -> Sums:
+    """The E-step, from counts (C x U) and supervectors (CD x U). Long sums are in float64."""
+    xp, products = namespace(subspace.t), subspace.products
+    models = products, subspace.t, products[0], products[:, 0]
+    sums = Sums(*(xp.zeros_like(model, dtype=xp.float64) for model in models))
+    for counts, offsets in batches:
+        precision, linear = subspace.posterior(counts, offsets)
+        w, second_moments, log_det = moments(precision, linear)
+        sums.second += counts @ second_moments.mT
+        sums.first += (offsets @ w.mT).reshape(subspace.t.shape)
+        sums.prior += second_moments @ xp.ones_like(log_det)
+        sums.counts += counts.sum(1)
+        sums.utterances += len(log_det)
+        sums.log_likelihood += float((w * linear).sum() - log_det.sum()) / 2
+    if not sums.counts.sum() > 0:
+        raise InputError(f"{sums.utterances} utterances with no frames cannot train T; add data")
+    return sums
+
+
+def moments(precision: Array, linear: Array) -> tuple[Array, ...]:
+    """E[w] (R x U), E[ww'] (packed x U) and the log determinant of each precision."""
+    xp = namespace(precision)
+    if xp is np:
+        from dbnivec.models import ivector_kernel
+
+        return ivector_kernel.moments(precision, linear)
+    root = xp.linalg.cholesky(unpack(precision.mT).double())
+    covariance = xp.cholesky_inverse(root).float()
+    w = covariance @ linear.mT[:, :, None]
+    log_det = 2 * root.diagonal(0, 1, 2).log().sum(1).float()
+    return w[:, :, 0].mT, pack(covariance + w @ w.mT).mT, log_det
+
+
+def maximise(sums: Sums, min_divergence: bool) -> Array:
+    """The M-step: T_c = (sum F_c E[w]') (sum N_c E[ww'])^-1, in a convenient basis for w."""
+    xp = namespace(sums.first)
+    t = xp.zeros_like(sums.first)
+    for c, count in enumerate(sums.counts.tolist()):
+        if count >= LEAST_COUNT:
+            t[c] = xp.linalg.solve(unpack(sums.second[c]), sums.first[c].mT).mT
+    if min_divergence:  # fit w's covariance too, and fold it into T, so the prior stays N(0, I)
+        t = t @ xp.linalg.cholesky(unpack(sums.prior) / sums.utterances)
+    return xp.asarray(t @ _principal_axes(t, sums.counts), dtype=xp.float32)
+
+
+def _principal_axes(t: Array, counts: Array) -> Array:
+    """The rotation of w that makes the mean precision diagonal, the best-known dimension first.
+
+    It changes no likelihood, and precisions that are nearly diagonal factor well in float32.
+    """
+    xp = namespace(t)
+    weighted = (t * xp.sqrt(counts)[:, None, None]).reshape(-1, t.shape[2])
+    axes = xp.linalg.eigh(-weighted.mT @ weighted).eigenvectors
+    return xp.where(weighted.sum(0) @ axes < 0, -axes, axes)  # LAPACK's signs are arbitrary
+
+
+def pack(symmetric: Array) -> Array:
+    """... x R x R to ... x R(R + 1)/2."""
+    return symmetric[..., *_lower(symmetric.shape[-1])]
+
+
+def unpack(packed: Array) -> Array:
+    """The reverse of `pack`."""
+    return packed[..., _places(math.isqrt(2 * packed.shape[-1]))]
+
+
+_lower = cache(np.tril_indices)
+
+
+@cache
+def _places(dim: int) -> np.ndarray:
+    """R x R: where each element stands in the packed form."""
+    rows, columns = _lower(dim)
+    places = np.empty((dim, dim), np.intp)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    return places

@@ -1,0 +1,124 @@
+"""`Lanes`: sixteen float32 values that a numba kernel treats as one number.
+
+A kernel that puts one frame or one utterance in each lane reads like scalar code, and every
+operation in it is a vector instruction; LLVM splits the vectors to fit narrower registers.
+Nothing here checks bounds. numba's cache does not notice changes to this file: remove the
+kernels' `__pycache__` folders after one.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_FLOAT = ir.FloatType()
+_FLOATS = ir.VectorType(_FLOAT, LANES)
+_INTS = ir.VectorType(ir.IntType(32), LANES)
+
+# `kernel` may fuse a * b + c into one instruction; `exact_kernel` rounds after every operation.
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "forceinline": True,
+}
+kernel = njit(**_OPTIONS, fastmath={"contract"})
+exact_kernel = njit(**_OPTIONS, fastmath=False)
+
+
+def zero_lanes(*shape: int) -> np.ndarray:
+    """float32 zeros, `shape` x LANES, whose rows never straddle two cache lines."""
+    size = math.prod(shape) * LANES
+    spare = np.zeros(size + LANES, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % LANES
+    return spare[start : start + size].reshape(*shape, LANES)
+
+
+class Lanes(types.Type):
+    """The numba type. It takes + - * / and `max` with other Lanes and with plain numbers."""
+
+
+_lanes = Lanes("Lanes")
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [row], source_etype=_FLOATS)
+
+
+def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_FLOATS(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, args, fastmath=["reassoc", "nnan"])
+
+
+def _operation(result: Any, generate: Callable[..., Any]) -> Any:
+    """Make `generate(builder, x)`, which emits instructions, a function of Lanes or a number."""
+
+    def typed(_: Any, x: Any) -> Any:
+        def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+            return generate(builder, _spread(context, builder, x, *args))
+
+        return result(x), lower
+
+    return intrinsic(typed)
+
+
+def _load(_: Any, array: Any, row: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_row(context, builder, array, *args), typ=_FLOATS, align=4)
+
+    return _lanes(array, types.intp), lower
+
+
+def _store(_: Any, array: Any, row: Any, x: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> None:
+        value = _spread(context, builder, x, args[2])
+        builder.store(value, _row(context, builder, array, *args[:2]), align=4)
+
+    return types.none(array, types.intp, x), lower
+
+
+load: Any = intrinsic(_load)  # load(array, row), from a contiguous array of rows x LANES
+store: Any = intrinsic(_store)  # store(array, row, x)
+spread = _operation(_lanes, lambda builder, number: number)  # the number in every lane
+sqrt = _operation(_lanes, lambda builder, x: _llvm(builder, "sqrt", _FLOATS, x))
+lane_max = _operation(
+    types.float32, lambda builder, x: _llvm(builder, "vector.reduce.fmax", _FLOAT, x)
+)
+lane_sum = _operation(
+    types.float32, lambda builder, x: _llvm(builder, "vector.reduce.fadd", _FLOAT, _FLOAT(0), x)
+)
+
+
+def _define(function: Callable[..., Any], generate: Callable[..., Any]) -> None:
+    type_callable(function)(lambda _: lambda a, b: _lanes if _lanes in (a, b) else None)
+
+    @lower_builtin(function, Lanes, Lanes)
+    @lower_builtin(function, Lanes, types.Number)
+    @lower_builtin(function, types.Number, Lanes)
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(signature.args, args, strict=True)
+        return generate(builder, *(_spread(context, builder, *pair) for pair in pairs))
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), getattr(ir.IRBuilder, _instruction))
+    _define(getattr(operator, "i" + _name), getattr(ir.IRBuilder, _instruction))
+_define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
