@@ -1,7 +1,9 @@
 """Audio as people have it, turned into mono float32 samples on Kaldi's 16-bit scale."""
 
 import io
+import math
 import os
+import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -113,8 +115,8 @@ def decode(data: bytes, name: str) -> Recording:
         raise InputError(f"{name}: is a Git LFS pointer, not audio; run `git lfs pull`")
     if data.startswith(b"RIFF") and data[8:12] == b"WAVE":
         return _decode_wav(data, name)
-    if data.startswith(b"OggS") and _ogg_is_cut(data):
-        raise InputError(f"{name}: cut short inside an Ogg page; copy it again")
+    if (promised := _promised_size(data)) > len(data):
+        raise InputError(f"{name}: cut short, {len(data)} of {promised} bytes; copy it again")
     return _decode_with_soundfile(data, name)
 
 
@@ -171,10 +173,19 @@ def _pcm16(data: memoryview, name: str, channels: int, rate: int) -> Recording:
     )
 
 
-def _ogg_is_cut(data: bytes) -> bool:
-    """Whether the last page promises more than is there. libsndfile would drop it silently."""
-    page = data[data.rfind(b"OggS\0") :]
-    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+def _promised_size(data: bytes) -> int:
+    """How long an Ogg, AIFF or SPHERE file says it is. soundfile reads a cut one silently."""
+    if data.startswith(b"OggS"):
+        last = data.rfind(b"OggS\0")
+        page = data[last : last + 282].ljust(282, b"\0")  # a page's header, with its segment sizes
+        return last + 27 + page[26] + sum(page[27 : 27 + page[26]])
+    if data.startswith(b"FORM"):
+        size = int.from_bytes(data[4:8], "big")
+        return size if size < 0x7F000000 else 0  # a larger one was written to a pipe
+    if data.startswith(b"NIST_1A") and b"shorten" not in data[:1024]:
+        sizes = re.findall(rb"(?:_count -i|_n_bytes -\w+) (\d{1,12})", data[:1024])
+        return 1024 + math.prod(map(int, sizes))
+    return 0
 
 
 def _decode_with_soundfile(data: bytes, name: str) -> Recording:

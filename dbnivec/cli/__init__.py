@@ -35,11 +35,16 @@ def main(argv: list[str] | None = None) -> None:
     elif name == "--version":
         print(f"dbnivec {__version__}")
     else:
-        # Before numpy loads: its threads only get in the way of ours on matrices this small.
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so partial files are removed
+        if argv is None:
+            _prepare_process()
         with reported(f"dbnivec {name}" if name in COMMANDS else "dbnivec"):
             _run(name, words)
+
+
+def _prepare_process() -> None:
+    # Before numpy loads: its threads only get in the way of ours on matrices this small.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
 
 
 def _run(name: str, words: list[str]) -> None:

@@ -31,7 +31,7 @@ def run(args: Namespace) -> None:
         keys, zeroth, first = batch
         return keys, extractor.extract(zeroth, first)
 
-    batches = streaming.statistics(args, *extractor.means.shape, size=BLOCK)
+    batches = streaming.statistics(args, extractor.means, BLOCK)
     with TableWriter(args.output) as writer:
         for keys, ivectors in streaming.in_order(extract, batches, args.num_threads, handover=1):
             for key, ivector in zip(keys, ivectors, strict=True):

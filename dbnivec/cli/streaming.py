@@ -141,15 +141,15 @@ def with_posteriors(
 
 
 def statistics(
-    args: argparse.Namespace, num_components: int, dim: int, size: int
+    args: argparse.Namespace, means: np.ndarray, size: int
 ) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
-    """Keys with their zeroth- and first-order statistics, `size` utterances at a time."""
+    """Keys with their zeroth- and first-order statistics, `size` at a time. means: C x D."""
     from dbnivec.models.ivector import baum_welch
 
     def one(item: tuple[str, np.ndarray, np.ndarray]) -> tuple[str, np.ndarray, np.ndarray]:
         return item[0], *baum_welch(*item[1:])
 
-    rows = in_order(one, with_posteriors(args, num_components, dim), args.num_threads)
+    rows = in_order(one, with_posteriors(args, *means.shape), args.num_threads)
     for batch in batched(rows, size):
         keys, zeroth, first = zip(*batch, strict=True)
         yield list(keys), np.array(zeroth), np.array(first)

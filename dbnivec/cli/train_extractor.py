@@ -28,7 +28,7 @@ def arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     options, ubm = settings(args, IvectorSettings()), read_ubm(args.ubm)
-    batches = streaming.statistics(args, *ubm.means.shape, size=BLOCK)
+    batches = streaming.statistics(args, ubm.means, BLOCK)
     with spooled((zeroth, first) for _, zeroth, first in batches) as stats:
         extractor, history = train_extractor(ubm, stats, options, args.seed)
     write_extractor(args.output, extractor, args.binary)

@@ -158,7 +158,8 @@ def write_data_dir(folder: Path, utterances: Iterable[Utterance]) -> None:
             if (value := getattr(each, attribute)) is not None:
                 lists[name][each.id] = " ".join(str(value).splitlines())
         if each.start is not None:
-            columns = (each.recording or each.id, each.start, each.end, each.channel)
+            end = -1 if each.end in (None, -1) else each.end
+            columns = (each.recording or each.id, each.start, end, each.channel)
             lists["segments"][each.id] = " ".join(str(c) for c in columns if c is not None)
         if each.wav is not None:
             key = each.id if each.start is None else each.recording or each.id

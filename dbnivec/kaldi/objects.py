@@ -20,7 +20,7 @@ MAX_TEXT_BYTES = 2**30  # of one object in text form
 # Kaldi writes a lone number as its size in bytes, then its value.
 CELL = np.dtype([("size", "u1"), ("value", "<i4")])
 
-_FLOATS = {b"F": np.dtype("<f4"), b"D": np.dtype("<f8")}
+_FLOATS: dict[bytes, np.dtype] = {b"F": np.dtype("<f4"), b"D": np.dtype("<f8")}
 _KINDS = {
     **dict.fromkeys([b"FM ", b"DM ", b"CM ", b"CM2", b"CM3"], "a matrix"),
     **dict.fromkeys([b"FV ", b"DV "], "a vector"),
@@ -28,6 +28,7 @@ _KINDS = {
     b"RIF": "audio",
 }
 _SPACE, _NOT_SPACE = re.compile(rb"\s"), re.compile(rb"\S")
+_ANOTHER = re.compile(rb" +\[")
 _LINE_END, _CLOSE = re.compile(rb"\n"), re.compile(rb"[\]\0]")
 
 
@@ -52,7 +53,11 @@ def read_token(source: Source) -> bytes:
 
 def read_line(source: Source) -> bytes:
     line = source.take_before(_LINE_END, MAX_TEXT_BYTES)
-    source.skip(len(source.peek(1)))
+    if not source.peek(1):
+        raise FormatError(
+            "the last line has no end, so it may be cut short; end it or write it again"
+        )
+    source.skip(1)
     return line
 
 
@@ -134,6 +139,10 @@ def read_brackets(source: Source, wanted: str) -> bytes:
     if source.peek(1) != b"]":
         raise FormatError("cut short: no closing ]; write it again")
     source.skip(1)
+    if _ANOTHER.match(source.peek(4)):
+        raise FormatError(
+            f"expected {wanted}, found a Posterior; check that this is the right file"
+        )
     return text[1:]
 
 

@@ -15,7 +15,7 @@ from dbnivec.kaldi.streams import FormatError, Source
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _DAMAGED = "expected a Posterior, found one cut short or something else; write it again"
-_TEXT_MATRIX = re.compile(rb"[ \t]*\[[ \t\r]*\n")
+_TEXT_MATRIX = re.compile(rb"[ \t]*\[[ \t\r]*\n| \[ \]\n")
 _TEXT_FRAME = re.compile(rb"\[([^\[\]]*)\]")
 
 

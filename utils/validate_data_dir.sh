@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Kaldi's name for `dbnivec validate-data-dir`, which has the --help.
+set -eo pipefail
+# shellcheck source=/dev/null
+command -v dbnivec >/dev/null || source "$(dirname "$(realpath "$0")")/../path.sh"
+exec dbnivec validate-data-dir "$@"
