@@ -33,6 +33,7 @@ _SPELLINGS = {  # what may follow each group of initials, in pinyin's own spelli
     ("w",): "a o u ai ei an en ang eng",
 }
 _TONE_MARKS = {"\u0304": 1, "\u0301": 2, "\u030c": 3, "\u0306": 3, "\u0300": 4}
+_LONGEST = len("zhuangr")
 _MAX_WORD = 200  # letters without a space
 
 
@@ -110,26 +111,34 @@ def _read_run(spelling: str, digit: str) -> list[Syllable]:
         return []
     if digit:
         marks[len(letters) - 1] = int(digit) % 5
-    run, start = [], 0
-    for syllable, length in _split(letters) or ():
-        tones = {tone for at, tone in marks.items() if start <= at < start + length}
-        if len(tones) > 1:
-            return []
-        run.append(replace(syllable, tone=tones.pop() if tones else None))
-        start += length
+    run = []
+    for syllable, span in _split(letters, sorted(marks)):
+        tone = next((marks[at] for at in span if at in marks), None)
+        run.append(replace(syllable, tone=tone))
     return run
 
 
-@cache
-def _split(letters: str) -> tuple[tuple[Syllable, int], ...] | None:
-    """Syllables and their lengths. Only an apostrophe lets a, o or e begin one: fangan, fang'an."""
-    if not letters:
-        return ()
-    for length in range(min(len(letters), len("zhuangr")), 0, -1):
-        head, tail = letters[:length], letters[length:]
-        syllable = inventory().get(head)
-        if syllable is None and head.endswith("r") and head[:-1] in inventory():
-            syllable = replace(inventory()[head[:-1]], erhua=True)
-        if syllable and not tail.startswith(("a", "o", "e")) and (rest := _split(tail)) is not None:
-            return ((syllable, length), *rest)
-    return None
+def _split(letters: str, marked: list[int]) -> list[tuple[Syllable, range]]:
+    """Syllables with at most one tone mark each, and the letters that they span.
+
+    Of several splits, the one with the fewest syllables that begin with a vowel wins, as pinyin's
+    apostrophe rule has it (fangan is fan-gan), and then the one with the longest first syllable.
+    """
+    splits: dict[int, list[tuple[Syllable, range]]] = {len(letters): []}
+    for start in reversed(range(len(letters))):
+        spans = [range(start, end) for end in range(start + _LONGEST, start, -1) if end in splits]
+        options = [
+            [(syllable, span), *splits[span.stop]]
+            for span in spans
+            if (syllable := _syllable(letters[start : span.stop]))
+            and sum(at in span for at in marked) <= 1
+        ]
+        if options:
+            splits[start] = min(options, key=lambda run: sum(not s.initial for s, _ in run))
+    return splits.get(0, [])
+
+
+def _syllable(letters: str) -> Syllable | None:
+    if letters not in inventory() and (plain := inventory().get(letters.removesuffix("r"))):
+        return replace(plain, erhua=True)
+    return inventory().get(letters)
