@@ -4,6 +4,8 @@ Each subcommand is a module here with `arguments(parser)` and `run(args)`. Only 
 called gets imported, since start-up time counts in a shell pipeline.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,8 @@ from dbnivec import __version__
 from dbnivec.errors import InputError, reported
 
 COMMANDS = {
+    "predict": "label recordings with emotions, or their syllables with tones",
+    "new": "make a recipe folder that runs without a checkout",
     "compute-mfcc": "MFCCs, as Kaldi's compute-mfcc-feats and add-deltas",
     "compute-pitch": "voicing score and F0 in Hz, one row per MFCC frame",
     "train-ubm": "train a diagonal UBM, final.dubm",
@@ -45,6 +49,9 @@ def _prepare_process() -> None:
     # Before numpy loads: its threads only get in the way of ours on matrices this small.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    # Importing numba makes 200,000 objects. Sweeping them, then and at exit, is slow.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _run(name: str, words: list[str]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -50,20 +50,28 @@ class Utterance:
     origin: str = field(default="", compare=False, repr=False)  # file and line, for refusals
 
 
-def read_data_dir(folder: Path, encoding: str | None = None) -> list[Utterance]:
-    """The utterances in byte order of their ids. Refuses with all faults of the lists at once."""
-    utterances, faults = survey(folder, encoding)
+def read_data_dir(
+    folder: Path, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+) -> list[Utterance]:
+    """The utterances in byte order of their ids. Refuses with all faults of the lists at once.
+
+    `renamed` gives, for any list, the name of the file that stands in for it.
+    """
+    utterances, faults = survey(folder, encoding, renamed)
     refuse(faults)
     return utterances
 
 
-def survey(folder: Path, encoding: str | None = None) -> tuple[list[Utterance], list[str]]:
+def survey(
+    folder: Path, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+) -> tuple[list[Utterance], list[str]]:
     """The utterances on which all lists agree, and a line for each fault."""
-    present = [name for name in LISTS if (folder / name).exists()]
-    if "utt2spk" not in present or not {"wav.scp", "feats.scp"} & set(present):
+    paths = {name: folder / (renamed or {}).get(name, name) for name in LISTS}
+    paths = {name: path for name, path in paths.items() if path.exists()}
+    if "utt2spk" not in paths or not {"wav.scp", "feats.scp"} & paths.keys():
         raise InputError(f"{folder}: not a data dir; it needs utt2spk, and wav.scp or feats.scp")
     faults: list[str] = []
-    lists = {name: _read_unique(folder / name, encoding, faults) for name in present}
+    lists = {name: by_key(path, read_lines(path, encoding), faults) for name, path in paths.items()}
     recordings = lists.pop("wav.scp", None) if "segments" in lists else None
     utterances = []
     for key in sorted(set().union(*lists.values())):
@@ -72,10 +80,10 @@ def survey(folder: Path, encoding: str | None = None) -> tuple[list[Utterance], 
             name, line = next(iter(lines.items()))
             absent = ", ".join(name for name in lists if name not in lines)
             faults.append(
-                f"{folder / name}:{line.number}: {key} is not in {absent}; "
+                f"{paths[name]}:{line.number}: {key} is not in {absent}; "
                 "add it, or drop it with utils/fix_data_dir.sh"
             )
-        values = _parse_lines(folder, lines, recordings, faults)
+        values = _parse_lines(paths, lines, recordings, faults)
         if values and len(lines) == len(lists):
             utterances.append(Utterance(key, **values))
     if not utterances and not faults:
@@ -83,18 +91,17 @@ def survey(folder: Path, encoding: str | None = None) -> tuple[list[Utterance], 
     return utterances, faults
 
 
-def _read_unique(path: Path, encoding: str | None, faults: list[str]) -> dict[str, Line]:
-    return by_key(path, read_lines(path, encoding), faults)
-
-
 def _parse_lines(
-    folder: Path, lines: dict[str, Line], recordings: dict[str, Line] | None, faults: list[str]
+    paths: dict[str, Path],
+    lines: dict[str, Line],
+    recordings: dict[str, Line] | None,
+    faults: list[str],
 ) -> dict[str, Any] | None:
     """One utterance's fields, from its line in each list; None if any line is at fault."""
     values: dict[str, Any] = {}
     faults_before = len(faults)
     for name, line in lines.items():
-        origin = f"{folder}/{name}:{line.number}"
+        origin = f"{paths[name]}:{line.number}"
         try:
             values |= _parse_line(name, line, recordings)
         except ValueError as error:
@@ -148,6 +155,16 @@ def _seconds(word: str) -> float:
 
 def write_data_dir(folder: Path, utterances: Iterable[Utterance]) -> None:
     """Write each list that the utterances have values for, and remove those that they have not."""
+    lists = data_dir_lists(utterances, folder)
+    for name in (*LISTS, "spk2utt"):
+        if name in lists:
+            write_list(folder / name, lists[name])
+        else:
+            (folder / name).unlink(missing_ok=True)
+
+
+def data_dir_lists(utterances: Iterable[Utterance], folder: Path) -> dict[str, dict[str, str]]:
+    """The lists that are not empty: file name, then id, then value."""
     lists: dict[str, dict[str, str]] = {name: {} for name in LISTS}
     for each in utterances:
         for key in (each.id, each.speaker, each.recording or each.id):
@@ -166,11 +183,7 @@ def write_data_dir(folder: Path, utterances: Iterable[Utterance]) -> None:
             if lists["wav.scp"].setdefault(key, each.wav) != each.wav:
                 raise InputError(f"{folder}: two recordings have the id {key}; make ids unique")
     lists["spk2utt"] = spk2utt(lists["utt2spk"])
-    for name, values in lists.items():
-        if values:
-            write_list(folder / name, values)
-        else:
-            (folder / name).unlink(missing_ok=True)
+    return {name: values for name, values in lists.items() if values}
 
 
 def spk2utt(utt2spk: dict[str, str]) -> dict[str, str]:

@@ -37,33 +37,49 @@ def read_posterior(source: Source, binary: bool, num_components: int) -> np.ndar
 def encode_posterior(posteriors: np.ndarray, binary: bool) -> list[bytes | memoryview]:
     """The entries of frames x components that are not zero."""
     posteriors = np.ascontiguousarray(posteriors, np.float32)
+    if not binary:
+        return [b"".join(map(_text_frame, posteriors)) + b"\n"]
+    values = _cells_of_all(posteriors) if posteriors.all() else _cells_of_nonzero(posteriors)
+    return [objects.encode_size(len(posteriors)), objects.encode_cells(values)]
+
+
+def _text_frame(row: np.ndarray) -> bytes:
+    return b"[ " + b"".join(b"%d %.9g " % (i, row[i]) for i in np.flatnonzero(row)) + b"] "
+
+
+def _cells_of_all(posteriors: np.ndarray) -> np.ndarray:
+    num_frames, num_components = posteriors.shape
+    frame = np.full(1 + 2 * num_components, num_components, np.int32)
+    frame[1::2] = range(num_components)
+    values = np.tile(frame, (num_frames, 1))
+    values[:, 2::2] = posteriors.view(np.int32)
+    return values.reshape(-1)
+
+
+def _cells_of_nonzero(posteriors: np.ndarray) -> np.ndarray:
     num_frames, num_components = posteriors.shape
     places = np.flatnonzero(posteriors != 0)
-    frames = places // max(num_components, 1)
-    indices, weights = places - frames * num_components, posteriors.reshape(-1)[places]
+    frames = places // num_components
     counts = np.bincount(frames, minlength=num_frames)
-    starts = np.cumsum(counts) - counts
-    if not binary:
-        pairs = list(map(b"%d %.9g ".__mod__, zip(indices.tolist(), weights.tolist(), strict=True)))
-        spans = zip(starts, starts + counts, strict=True)
-        return [b"".join(b"[ " + b"".join(pairs[a:b]) + b"] " for a, b in spans) + b"\n"]
     values = np.empty(num_frames + 2 * len(places), np.int32)
-    values[np.arange(num_frames) + 2 * starts] = counts
+    values[np.arange(num_frames) + 2 * (np.cumsum(counts) - counts)] = counts
     index_cells = frames + np.arange(1, 2 * len(places), 2)
-    values[index_cells] = indices
-    values[1:][index_cells] = weights.view(np.int32)
-    return [objects.encode_size(num_frames), objects.encode_cells(values)]
+    values[index_cells] = places - frames * num_components
+    values[1:][index_cells] = posteriors.reshape(-1)[places].view(np.int32)
+    return values
 
 
 def _binary_entries(source: Source, num_components: int) -> Entries:
     num_frames = objects.read_size(source)
     objects.check_shape(num_frames, num_components)
     values = _take_cells(source, at_least=num_frames)
-    is_pair = np.ones(len(values), bool)
-    count_cells = _find_counts(values, num_frames)
-    is_pair[count_cells] = False
-    pairs = values[is_pair]
-    return values[count_cells], pairs[::2], pairs[1::2].view(np.float32)
+    width = 1 + 2 * int(values[0]) if len(values) else 1
+    if len(values) == num_frames * width and (values[::width] == width // 2).all():
+        counts, pairs = values[::width], values.reshape(-1, width)[:, 1:].ravel()  # as after --n
+    else:
+        count_cells = _find_counts(values, num_frames)
+        counts, pairs = values[count_cells], np.delete(values, count_cells)
+    return counts, pairs[::2], pairs[1::2].view(np.float32)
 
 
 def _take_cells(source: Source, at_least: int) -> np.ndarray:

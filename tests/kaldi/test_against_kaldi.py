@@ -153,3 +153,29 @@ def test_kaldi_goes_on_training_our_extractor(speech):
     theirs = {key: v[-10:] for key, v in read_vectors("ark:theirs")}
     check("trained further", ((key, v[-10:]) for key, v in read_vectors("ark:ours")), theirs)
     assert 0.5 < np.std(list(theirs.values())) < 2
+
+
+def test_our_dbns_posteriors_drive_kaldis_extractor(speech):
+    from dbnivec.emotion.network import FrameNetwork, Standardiser
+    from dbnivec.models.dbn import Examples, FinetuneSettings, finetune
+    from dbnivec.models.rbm import RbmSettings, pretrain
+    from dbnivec.pipeline import store
+
+    feats = dict(read_matrices("ark:feats"))
+    standardise = Standardiser.fit(feats)
+    frames = standardise(np.concatenate(list(feats.values())))
+    targets = np.concatenate([each for _, each in read_posteriors("ark:post", 8)])
+    is_angry = np.concatenate([np.full(len(x), int(key[5] == "W")) for key, x in feats.items()])
+    stack, _ = pretrain([frames], RbmSettings(hidden=(32,), epochs=1), seed=0)
+    settings = FinetuneSettings(optimizer="adam", learning_rate=0.01)
+    dbn, _ = finetune(stack, [Examples(frames, is_angry, targets)], 2, settings, seed=0)
+    store.save(Path("final.dbn"), FrameNetwork(standardise, dbn))
+
+    dbnivec("compute-posteriors --sparse final.dbn ark:feats ark:dbn_post")
+    posteriors = np.concatenate([each for _, each in read_posteriors("ark:dbn_post", 8)])
+    assert np.mean(posteriors.argmax(axis=1) == targets.argmax(axis=1)) > 0.6
+    shell("""ivector-extractor-acc-stats false.ie ark:feats ark:dbn_post dbn.acc
+             ivector-extractor-est false.ie dbn.acc dbn.ie
+             ivector-extract dbn.ie ark:feats ark:dbn_post ark:theirs""")
+    dbnivec("extract-ivectors dbn.ie ark:feats ark:dbn_post ark:ours")
+    check("DBN posteriors", read_vectors("ark:ours"), read_vectors("ark:theirs"))

@@ -108,6 +108,11 @@ def test_every_field_survives_writing_and_reading():
     assert sorted(path.name for path in Path("data").iterdir()) == ["spk2utt", "utt2spk", "wav.scp"]
 
 
+def test_a_list_may_stand_under_another_name():
+    folder = make(utt2spk="u s\n", given="u theirs:1\n", feats_scp="other ours:1\n")
+    assert read_data_dir(folder, renamed={"feats.scp": "given"})[0].feats == "theirs:1"
+
+
 def faulty():
     save("a.wav")
     Path("cut.wav").write_bytes(Path("a.wav").read_bytes()[:999])
