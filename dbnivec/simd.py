@@ -22,15 +22,17 @@ _FLOAT = ir.FloatType()
 _FLOATS = ir.VectorType(_FLOAT, LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 
-# `kernel` may fuse a * b + c into one instruction; `exact_kernel` rounds after every operation.
 _OPTIONS: dict[str, Any] = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "forceinline": True,
 }
-kernel = njit(**_OPTIONS, fastmath={"contract"})
-exact_kernel = njit(**_OPTIONS, fastmath=False)
+# May fuse a * b + c into one instruction. It counts no references, so slices are free, but it
+# cannot allocate: pass it scratch arrays.
+kernel = njit(**_OPTIONS, fastmath={"contract"}, _nrt=False)
+# Rounds after every operation, as a C compiler would, and may allocate.
+exact_kernel = njit(**_OPTIONS, fastmath=False, _nrt=True)
 
 
 def zero_lanes(*shape: int) -> np.ndarray:
@@ -95,8 +97,19 @@ def _store(_: Any, array: Any, row: Any, x: Any) -> Any:
     return types.none(array, types.intp, x), lower
 
 
+def _prefetch(_: Any, array: Any, row: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = builder.bitcast(_row(context, builder, array, *args), cgutils.voidptr_t)
+        operands = [address, *map(cgutils.int32_t, (0, 3, 1))]  # to read, to keep, and data
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), operands)
+
+    return types.none(array, types.intp), lower
+
+
 load: Any = intrinsic(_load)  # load(array, row), from a contiguous array of rows x LANES
 store: Any = intrinsic(_store)  # store(array, row, x)
+prefetch: Any = intrinsic(_prefetch)  # prefetch(array, row): a hint, safe beyond the end
 spread = _operation(_lanes, lambda builder, number: number)  # the number in every lane
 sqrt = _operation(_lanes, lambda builder, x: _llvm(builder, "sqrt", _FLOATS, x))
 lane_max = _operation(
@@ -122,3 +135,11 @@ for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truedi
     _define(getattr(operator, _name), getattr(ir.IRBuilder, _instruction))
     _define(getattr(operator, "i" + _name), getattr(ir.IRBuilder, _instruction))
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))
+
+
+@exact_kernel
+def sum_rows(rows: Any) -> Any:
+    total = spread(0)
+    for row in range(len(rows)):
+        total += load(rows, row)
+    return total

@@ -9,7 +9,7 @@ from dbnivec.errors import InputError
 from dbnivec.settings import setting
 
 WINDOWS = ("povey", "hamming", "hanning", "sine", "blackman", "rectangular")
-LEAST_ENERGY = np.finfo(np.float32).eps  # Kaldi's floor under every logarithm
+LEAST_ENERGY = float(np.finfo(np.float32).eps)  # Kaldi's floor under every logarithm
 MAX_FRAME_SAMPLES = 2**16
 
 
@@ -152,7 +152,7 @@ def window(settings: MfccSettings) -> np.ndarray:
         "hamming": 0.54 - 0.46 * np.cos(angle),
         "hanning": hann,
         "sine": np.sin(angle / 2),
-        "blackman": hann + (0.5 - settings.blackman_coeff) * (np.cos(2 * angle) - 1),
+        "blackman": hann + (0.5 - np.float32(settings.blackman_coeff)) * (np.cos(2 * angle) - 1),
         "rectangular": np.ones_like(angle),
     }
     return shapes[settings.window_type].astype(np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dbnivec.features import fft_kernel
 from dbnivec.features.fft_kernel import power_spectrum
-from dbnivec.simd import LANES, exact_kernel, load, spread, store, zero_lanes
+from dbnivec.simd import LANES, exact_kernel, load, spread, store, sum_rows, zero_lanes
 
 
 def mel_energies(
@@ -41,7 +41,7 @@ def _all_frames(
             source = samples[min(group * LANES + lane, count - 1) * shift :]
             for n in range(size):
                 frame[n, lane] = source[n]
-        mean = _sum(frame, size) / size if remove_dc else spread(0)
+        mean = sum_rows(frame[:size]) / size if remove_dc else spread(0)
         raw, windowed = _taper(frame, mean, preemphasis, window, spectrum)
         store(energies, bins * groups + group, raw)
         store(energies, (bins + 1) * groups + group, windowed)
@@ -65,14 +65,6 @@ def _bands(filters: Any) -> list[tuple[int, int]]:
             high += 1
         bands.append((low, high))
     return bands
-
-
-@exact_kernel
-def _sum(frame: Any, size: int) -> Any:
-    total = spread(0)
-    for n in range(size):
-        total += load(frame, n)
-    return total
 
 
 @exact_kernel

@@ -8,6 +8,7 @@ import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.settings import setting
+from dbnivec.threads import map_ahead
 
 CHUNK = 1024  # frames at a time: they stay in cache
 LEAST_LOG_POSTERIOR = -40.0  # smaller posteriors would breed denormals, which are slow
@@ -138,15 +139,17 @@ def _unless_constant(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
     return np.where(variance > (np.finfo(np.float32).eps * mean) ** 2, variance, 1.0)
 
 
-def expect(gmm: Gmm, blocks: Iterable[np.ndarray]) -> tuple[GmmStats, float]:
+def expect(gmm: Gmm, blocks: Iterable[np.ndarray], threads: int = 1) -> tuple[GmmStats, float]:
     """The E-step of a diagonal GMM: its statistics, and the log-likelihood per frame."""
     from dbnivec.models.gmm_kernel import accumulate
 
-    sums, log_likelihood = np.zeros(gmm.terms.shape), 0.0
-    for block in blocks:
+    def one(block: np.ndarray) -> tuple[np.ndarray, float]:
+        _check_columns(block, len(gmm.centre))
         frames = np.ascontiguousarray(block, np.float32)
-        _check_columns(frames, len(gmm.centre))
-        more_sums, more = accumulate(frames, gmm.centre, gmm.terms, LEAST_LOG_POSTERIOR)
+        return accumulate(frames, gmm.centre, gmm.terms, LEAST_LOG_POSTERIOR)
+
+    sums, log_likelihood = np.zeros(gmm.terms.shape), 0.0
+    for more_sums, more in map_ahead(one, blocks, threads):
         sums, log_likelihood = sums + more_sums, log_likelihood + more
     zeroth, (first, second) = sums[:, 0], np.hsplit(sums[:, 1:], 2)
     shift = zeroth[:, None] * gmm.centre  # undo the centring, in float64
@@ -155,13 +158,13 @@ def expect(gmm: Gmm, blocks: Iterable[np.ndarray]) -> tuple[GmmStats, float]:
 
 
 def train_gmm(
-    blocks: Iterable[np.ndarray], settings: GmmSettings, seed: int
+    blocks: Iterable[np.ndarray], settings: GmmSettings, seed: int, threads: int = 1
 ) -> tuple[Gmm, dict[str, list[float]]]:
     """A diagonal GMM, and the log-likelihood per frame as each iteration began."""
     gmm = _initial_gmm(blocks, settings.num_gauss, np.random.default_rng(seed))
     curve = []
     for _ in range(settings.num_iters):
-        stats, log_likelihood = expect(gmm, blocks)
+        stats, log_likelihood = expect(gmm, blocks, threads)
         gmm = estimate_gmm(stats, gmm)
         curve.append(log_likelihood)
     return gmm, {"log_likelihood": curve}

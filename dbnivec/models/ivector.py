@@ -81,7 +81,12 @@ class Extractor:
 
 
 def train_extractor(
-    gmm: Gmm, stats: Iterable[Stats], settings: IvectorSettings, seed: int, device: str = "cpu"
+    gmm: Gmm,
+    stats: Iterable[Stats],
+    settings: IvectorSettings,
+    seed: int,
+    device: str = "cpu",
+    threads: int = 1,
 ) -> tuple[Extractor, dict[str, list[float]]]:
     """T by EM, and its gain over the GMM in log-likelihood per frame as each iteration began."""
     if settings.dim > gmm.means.size:
@@ -95,9 +100,9 @@ def train_extractor(
     t, curve = place.put(START_SPREAD * noise / np.sqrt(settings.dim)), []
     for _ in range(settings.num_iters):
         batches = _batches(stats, gmm.means, whitener)
-        sums = expect(Subspace(t), ((place.put(n), place.put(f)) for n, f in batches))
+        sums = expect(Subspace(t), ((place.put(n), place.put(f)) for n, f in batches), threads)
         t = maximise(sums, settings.min_divergence)
-        curve.append(sums.log_likelihood / float(sums.counts.sum()))
+        curve.append(float(sums.log_likelihood / sums.counts.sum()))
     extractor = Extractor(gmm.means, gmm.variances, _times(root, to_numpy(t)))
     return extractor, {"log_likelihood": curve}
 

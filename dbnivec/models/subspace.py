@@ -6,13 +6,14 @@ R x R matrix is packed as its lower triangle, which halves the largest products.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.models.device import Array, namespace
+from dbnivec.threads import map_ahead
 
 LEAST_COUNT = 1e-3  # a component with less posterior mass in all utterances gets no variability
 
@@ -32,35 +33,42 @@ class Subspace:
         return precision, self.t.reshape(-1, dim).mT @ offsets
 
 
-@dataclass
-class Sums:
+class Sums(NamedTuple):
     """What the E-step adds up over utterances."""
 
     second: Array  # C x packed: N_c E[ww']
     first: Array  # C x D x R: F_c E[w]'
     prior: Array  # packed: E[ww']
     counts: Array  # C: N_c
-    utterances: int = 0
-    log_likelihood: float = 0.0  # less that with T = 0
+    utterances: Array
+    log_likelihood: Array  # less that with T = 0
 
 
-def expect(subspace: Subspace, batches: Iterable[tuple[Array, Array]]) -> Sums:
-    """The E-step, from counts (C x U) and supervectors (CD x U). Long sums are in float64."""
-    xp, products = namespace(subspace.t), subspace.products
-    models = products, subspace.t, products[0], products[:, 0]
-    sums = Sums(*(xp.zeros_like(model, dtype=xp.float64) for model in models))
-    for counts, offsets in batches:
-        precision, linear = subspace.posterior(counts, offsets)
-        w, second_moments, log_det = moments(precision, linear)
-        sums.second += counts @ second_moments.mT
-        sums.first += (offsets @ w.mT).reshape(subspace.t.shape)
-        sums.prior += second_moments @ xp.ones_like(log_det)
-        sums.counts += counts.sum(1)
-        sums.utterances += len(log_det)
-        sums.log_likelihood += float((w * linear).sum() - log_det.sum()) / 2
-    if not sums.counts.sum() > 0:
-        raise InputError(f"{sums.utterances} utterances with no frames cannot train T; add data")
-    return sums
+def expect(subspace: Subspace, batches: Iterable[tuple[Array, Array]], threads: int) -> Sums:
+    """The E-step, from counts (C x U) and supervectors (CD x U). Batches add up in float64."""
+    xp = namespace(subspace.t)
+    parts = map_ahead(lambda batch: _expect_batch(subspace, *batch), batches, threads)
+    sums = [xp.asarray(term, dtype=xp.float64) for term in next(parts, ())]
+    for part in parts:
+        for total, term in zip(sums, part, strict=True):
+            total += term
+    if not sums or not Sums(*sums).counts.sum() > 0:
+        raise InputError("the statistics hold no frames, so T cannot be trained; add data")
+    return Sums(*sums)
+
+
+def _expect_batch(subspace: Subspace, counts: Array, offsets: Array) -> Sums:
+    precision, linear = subspace.posterior(counts, offsets)
+    w, second_moments, log_det = moments(precision, linear)
+    ones = namespace(w).ones_like(log_det)
+    return Sums(
+        second=counts @ second_moments.mT,
+        first=(offsets @ w.mT).reshape(subspace.t.shape),
+        prior=second_moments @ ones,
+        counts=counts @ ones,
+        utterances=ones.sum(),
+        log_likelihood=((w * linear).sum() - log_det.sum()) / 2,
+    )
 
 
 def moments(precision: Array, linear: Array) -> tuple[Array, ...]:

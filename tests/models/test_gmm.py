@@ -68,7 +68,7 @@ def test_a_planted_mixture_is_found_however_the_blocks_are_cut():
     truth = random_gmm(rng, 4, 10, spread=4)
     frames = draw(rng, truth, 90_000)
     whole, _ = train_gmm([frames], GmmSettings(4, 3), seed=0)
-    cut, _ = train_gmm(np.array_split(frames, 37), GmmSettings(4, 3), seed=0)
+    cut, _ = train_gmm(np.array_split(frames, 37), GmmSettings(4, 3), seed=0, threads=2)
     np.testing.assert_allclose(cut.means, whole.means, atol=1e-4)
     np.testing.assert_allclose(np.sort(whole.means, 0), np.sort(truth.means, 0), atol=0.05)
 

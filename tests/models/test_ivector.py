@@ -88,12 +88,12 @@ def test_a_planted_subspace_is_recovered(full):
     np.testing.assert_allclose(found @ found.T, truth @ truth.T, atol=0.15)
 
 
-def test_blocks_and_torch_do_not_change_the_model():
+def test_blocks_threads_and_torch_do_not_change_the_model():
     gmm, _, (zeroth, first) = planted(3, 300)
     blocks = list(zip(np.split(zeroth, [0, 7, 200]), np.split(first, [0, 7, 200]), strict=True))
     whole, _ = train_extractor(gmm, [(zeroth, first)], IvectorSettings(dim=3), seed=0)
     for device in ("cpu", "torch"):
-        cut, _ = train_extractor(gmm, blocks, IvectorSettings(dim=3), seed=0, device=device)
+        cut, _ = train_extractor(gmm, blocks, IvectorSettings(dim=3), 0, device, threads=2)
         np.testing.assert_allclose(cut.t, whole.t, atol=1e-3)
 
 
@@ -134,8 +134,8 @@ def test_a_constant_column_and_an_offset_of_10000_change_no_ivector():
 def test_unusable_statistics_are_refused():
     gmm, _, (zeroth, first) = planted(6, 5)
     for stats, dim, words in [
-        ([], 3, "0 utterances"),
-        ([(0 * zeroth, 0 * first)], 3, "5 utterances with no frames"),
+        ([], 3, "no frames"),
+        ([(0 * zeroth, 0 * first)], 3, "no frames"),
         ([(zeroth, first)], 25, "supervector's 24"),
         ([(zeroth, first[:, :, 1:])], 3, r"\(4, 5\) components"),
         ([(zeroth, first * np.nan)], 3, "NaN"),
