@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from dbnivec.features.pitch import weighted_median
-
 OWN_FEATURES = 14  # 9 of pitch, 2 of energy, 3 of duration
 PAUSE = 20  # frames; a syllable further away than this is not a neighbour
 
-_PITCH_UNIT = 0.5  # octaves
+_BASELINE = np.hanning(301)  # spoken frames over which pitch is averaged to normalise it
+_PITCH_UNIT = 0.4  # octaves
 _ENERGY_UNIT = 3.0  # natural logarithm of power
-_RIDGE = 0.02  # pulls slopes and curvature to zero where few frames are voiced
+_RIDGE = 0.06  # pulls slopes and curvature to zero where few frames are voiced
 
 
 def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -17,7 +16,7 @@ def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarr
 
     `pitch` is frames x (voicing, F0) and `spans` is syllables x (first frame, frame after last).
     Pitch and energy are relative to this utterance alone. Every value lies in [-1, 1]. At an
-    utterance's edge or a pause, the missing neighbour has level pitch at the utterance's median,
+    utterance's edge or a pause, the missing neighbour has level pitch on the baseline,
     and the least energy and duration.
     """
     if len(spans) == 0 or len(pitch) == 0:
@@ -29,9 +28,8 @@ def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarr
     frames = starts[owner] + offset
     time = 2 * (offset + 0.5) / lengths[owner] - 1  # from -1 to 1 within each syllable
 
-    weights = pitch[frames, 0].astype(float) ** 2 + 0.01
-    octaves = np.log2(pitch[frames, 1])
-    contour = np.clip(octaves - weighted_median(octaves, weights), -1, 1) / _PITCH_UNIT
+    weights = _reliability(pitch[frames, 0], log_energy[frames])
+    contour = _relative_pitch(pitch[frames, 1], weights)
     joined = starts[1:] - (starts + lengths)[:-1] <= PAUSE
     own = np.column_stack(
         [
@@ -40,7 +38,20 @@ def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarr
             _duration_features(lengths, joined),
         ]
     )
-    return _with_neighbours(np.tanh(own), joined).astype(np.float32)
+    return _with_neighbours(np.tanh(own / 2), joined).astype(np.float32)
+
+
+def _reliability(voicing: np.ndarray, log_energy: np.ndarray) -> np.ndarray:
+    """Each frame's weight in the fits: a loud vowel carries the tone, and its F0 is surest."""
+    loudness = np.minimum(log_energy - np.percentile(log_energy, 95), 0)
+    return voicing.astype(float) ** 4 * np.exp(0.7 * loudness) + 1e-5
+
+
+def _relative_pitch(f0: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Log pitch less its moving average, which holds the speaker's register and its drift."""
+    octaves, half = np.log2(f0), len(_BASELINE) // 2
+    total, mass = (np.convolve(x, _BASELINE)[half:-half] for x in (weights * octaves, weights))
+    return np.clip(octaves - total / mass, -1, 1) / _PITCH_UNIT
 
 
 def _pitch_features(
@@ -53,7 +64,7 @@ def _pitch_features(
     third = (1.5 * (time + 1)).astype(int)
     line = np.column_stack([np.ones_like(time), 3 * (time + 1) - 2 * third - 1])
     thirds = _fit(line, contour, weights, 3 * owner + third, 3 * count).reshape(count, 3, 2)
-    return np.column_stack([parabola * [1, 2, 2], thirds[:, :, 0], 4 * thirds[:, :, 1]])
+    return np.column_stack([parabola * [1, 2, 2], thirds[:, :, 0], 3 * thirds[:, :, 1]])
 
 
 def _fit(
