@@ -30,6 +30,7 @@ class Chain:
 
     states: np.ndarray
     optional: np.ndarray
+    tolls: np.ndarray  # by frame: the log-probability that it loses in an optional state
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class Hmm:
         if len(frames) < (needed := max(1, int((~chain.optional).sum()))):
             raise ValueError(f"{len(frames)} frames cannot pass through {needed} states")
         frames = np.ascontiguousarray(frames, np.float32)
-        return viterbi(frames, self._terms, self.first, chain.states, chain.optional, self.beam)
+        return viterbi(
+            frames, self._terms, self.first, chain.states, chain.optional, chain.tolls, self.beam
+        )
 
     @cached_property
     def _terms(self) -> np.ndarray:

@@ -46,6 +46,7 @@ def viterbi(
     first: np.ndarray,
     states: np.ndarray,
     optional: np.ndarray,
+    tolls: np.ndarray,
     beam: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions and log-likelihoods by frame. Paths that cannot end in time are dropped at once,
@@ -75,7 +76,7 @@ def viterbi(
                 if scored_at[state] != t:
                     own = terms[first[state] : first[state + 1]]
                     density[state], scored_at[state] = _log_density(row, own, joint), t
-                score[at] = arriving[at] + density[state]
+                score[at] = arriving[at] + density[state] - tolls[t] * optional[at]
                 step[origin[t] + at], heard[origin[t] + at] = came_by[at], density[state]
                 best = max(best, score[at])
             arriving[at] = NEVER

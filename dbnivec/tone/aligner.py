@@ -4,10 +4,11 @@ No tone reaches this module's models, so the boundaries cannot give the answer a
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from dbnivec.errors import InputError
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.models.gmm import Gmm, GmmSettings, train_gmm
 from dbnivec.models.hmm import Chain, Hmm, HmmSettings, spread, train_hmm
@@ -15,15 +16,16 @@ from dbnivec.settings import setting
 from dbnivec.tone.pinyin import FINALS, INITIALS, Syllable
 
 UNITS = ("sil", *INITIALS, *FINALS)
-STATE_COUNTS = np.array([3] + [3] * len(INITIALS) + [3] * len(FINALS))
-FIRST_STATE = dict(zip(UNITS, np.cumsum(STATE_COUNTS) - STATE_COUNTS, strict=True))
-UNIT_OF_STATE = np.repeat(np.arange(len(UNITS)), STATE_COUNTS)
+STATES = 3  # in each unit
 
 EDGE = [0, 1, 2]  # the silence that may stand before and after the speech
 PAUSE = [0, 0, 1, 1, 1, 1, 2, 2]  # and between syllables: longer than a stop's closure
 
 LOUD_RANGE = 4.0  # log energy: frames within 17 dB of the peak are surely speech
 QUIET_RANGE = 10.0  # and below 43 dB one silence is as good as another
+TOLL, TOLL_RANGE = 10.0, 7.0  # silence pays this much at the speech level, and nothing 30 dB below
+BACKGROUND = GmmSettings(num_gauss=16, num_iters=1)
+OUTLYING = 4.0  # deviations below the training utterances' median fit
 PRIOR_FRAMES = 30  # the weight of the training speakers' mean cepstrum in an utterance's own
 
 
@@ -54,15 +56,24 @@ class Aligner:
     hmm: Hmm
     background: Gmm
     usual_cepstrum: np.ndarray
+    least_fit: float  # an utterance below this is probably not what its transcript says
 
-    def align(self, mfccs: np.ndarray, syllables: Sequence[Syllable]) -> Alignment:
-        """Needs at least one frame a syllable."""
+    def align(
+        self, mfccs: np.ndarray, syllables: Sequence[Syllable], stretches: np.ndarray | None = None
+    ) -> Alignment:
+        """`stretches` are known boundaries: rows of first frame, frame after last, syllables."""
         frames = normalised(mfccs, self.usual_cepstrum)
-        chain, owners = chain_of(syllables, len(frames))
-        path, log_likelihoods = self.hmm.align(frames, chain)
-        speech = (owners[path] >= 0) | loud(mfccs)
-        gain = log_likelihoods[speech] - self.background.log_likelihoods(frames[speech])
-        return Alignment(UNIT_OF_STATE[chain.states[path]], owners[path], float(gain.mean()))
+        states, owners = np.zeros(len(frames), int), np.full(len(frames), -1)
+        heard, done = np.zeros(len(frames)), 0
+        rows = [(0, len(frames), len(syllables))] if stretches is None else stretches.astype(int)
+        for start, end, count in rows:
+            text, own = syllables[done : done + count], slice(start, end)
+            chain, numbers = chain_of(text, frames[own], pauses=stretches is None)
+            path, heard[own] = self.hmm.align(frames[own], chain)
+            states[own], owners[own], done = chain.states[path], numbers[path] + done, done + count
+        speech = (owners >= 0) | loud(mfccs)
+        gain = heard[speech] - self.background.log_likelihoods(frames[speech])
+        return Alignment(states // STATES, owners, float(gain.mean()))
 
 
 def loud(mfccs: np.ndarray) -> np.ndarray:
@@ -84,21 +95,38 @@ def normalised(mfccs: np.ndarray, usual_cepstrum: np.ndarray) -> np.ndarray:
     return add_deltas(centred)
 
 
-def chain_of(syllables: Sequence[Syllable], num_frames: int) -> tuple[Chain, np.ndarray]:
+def chain_of(
+    syllables: Sequence[Syllable], frames: np.ndarray, pauses: bool = True
+) -> tuple[Chain, np.ndarray]:
     """The transcript's states, and the number of the syllable that owns each (-1: silence)."""
-    states, owners = list(EDGE), [-1] * len(EDGE)
+    check_room(len(syllables), len(frames))
+    edge, pause, room = EDGE * pauses, PAUSE * pauses, len(frames) // len(syllables)
+    states, owners = list(edge), [-1] * len(edge)
     for number, syllable in enumerate(syllables):
         own = _states(syllable.initial) + _states(syllable.final)
-        if len(own) > (room := num_frames // len(syllables)):  # too fast for every state
+        if len(own) > room:  # spoken too fast for every state to get a frame
             own = [own[at] for at in spread(room, len(own))]
-        after = PAUSE if number + 1 < len(syllables) else EDGE
+        after = pause if number + 1 < len(syllables) else edge
         states += own + after
         owners += [number] * len(own) + [-1] * len(after)
-    return Chain(np.array(states), np.array(owners) < 0), np.array(owners)
+    return Chain(np.array(states), np.array(owners) < 0, _tolls(frames)), np.array(owners)
+
+
+def check_room(count: int, num_frames: int) -> None:
+    if count > num_frames:
+        raise InputError(f"{count} syllables cannot fit in {num_frames} frames; check the text")
+
+
+def _tolls(frames: np.ndarray) -> np.ndarray:
+    """What silence pays for each frame. Its Gaussians are the broadest, and would otherwise take
+    the speech of any voice or microphone unlike the training set's."""
+    energy = frames[:, 0]
+    floor = max(-TOLL_RANGE, min(-LOUD_RANGE, np.quantile(energy, 0.1) + 1))
+    return TOLL * np.clip(1 - energy / floor, 0, 1)
 
 
 def _states(unit: str) -> list[int]:
-    return [FIRST_STATE[unit] + k for k in range(STATE_COUNTS[UNITS.index(unit)])] if unit else []
+    return [STATES * UNITS.index(unit) + k for k in range(STATES)] if unit else []
 
 
 def train_aligner(
@@ -110,11 +138,14 @@ def train_aligner(
     """An aligner from nothing but these utterances, and its training curve."""
     usual = np.mean([each[loud(each)].mean(axis=0) for each in mfccs], axis=0)
     utterances = [normalised(each, usual) for each in mfccs]
-    chains = [chain_of(text, len(each))[0] for text, each in zip(transcripts, mfccs, strict=True)]
+    chains = [chain_of(*pair)[0] for pair in zip(transcripts, utterances, strict=True)]
     guesses = [_flat_start(*pair) for pair in zip(utterances, chains, strict=True)]
-    hmm, history = train_hmm(utterances, chains, guesses, len(UNIT_OF_STATE), settings)
-    background, _ = train_gmm([np.concatenate(utterances)[::5]], GmmSettings(16, 1), seed)
-    return Aligner(hmm, background, usual), history
+    hmm, history = train_hmm(utterances, chains, guesses, STATES * len(UNITS), settings)
+    background, _ = train_gmm(utterances, BACKGROUND, seed)
+    aligner = Aligner(hmm, background, usual, least_fit=0.0)
+    fits = np.array([aligner.align(*pair).fit for pair in zip(mfccs, transcripts, strict=True)])
+    deviation = 1.48 * np.median(abs(fits - np.median(fits)))  # the standard one, but for outliers
+    return replace(aligner, least_fit=float(np.median(fits) - OUTLYING * deviation)), history
 
 
 def _flat_start(frames: np.ndarray, chain: Chain) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from dbnivec.models.dbn import Dbn, Examples, FinetuneSettings, finetune, random_stack
 from dbnivec.settings import setting
-from dbnivec.tone.aligner import UNITS, Alignment
+from dbnivec.tone.aligner import UNITS
 from dbnivec.tone.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES
 
 CATEGORIES = INITIAL_CATEGORIES + FINAL_CATEGORIES
@@ -27,7 +27,7 @@ STRIDE = 2  # neighbouring frames are so alike that training takes every second 
 
 @dataclass(frozen=True)
 class ArticulationSettings:
-    max_frames: int = setting(2_000_000, "train on about this many frames, at most", least=1)
+    max_frames: int = setting(1_500_000, "train on about this many frames, at most", least=1)
     first_hidden: tuple[int, ...] = setting((384, 256), "the cepstral MLP's layers", least=1)
     second_hidden: tuple[int, ...] = setting((128,), "the posterior MLP's layers", least=1)
     training: FinetuneSettings = FinetuneSettings("adam", 1e-3, epochs=3, batch_size=256)
@@ -64,7 +64,7 @@ def _rough_posteriors(first: Dbn, frames: np.ndarray, spoken: np.ndarray) -> np.
 
 def train_articulation(
     utterances: Sequence[np.ndarray],
-    alignments: Sequence[Alignment],
+    units: Sequence[np.ndarray],
     settings: ArticulationSettings,
     seed: int,
     device: str = "cpu",
@@ -73,7 +73,7 @@ def train_articulation(
     frames = np.concatenate(utterances)
     deviations = frames.std(axis=0, dtype=np.float64).astype(np.float32) + np.float32(1e-3)
     frames /= deviations
-    categories = CATEGORY_OF_UNIT[np.concatenate([each.units for each in alignments])]
+    categories = CATEGORY_OF_UNIT[np.concatenate(units)]
     spoken = np.flatnonzero(categories >= 0)
 
     def train(inputs: np.ndarray, classes: np.ndarray, hidden: tuple[int, ...]) -> tuple[Dbn, Any]:

@@ -1,0 +1,154 @@
+"""Labelled intervals in other programs' forms: Kaldi's CTM and Praat's TextGrid."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from dbnivec.errors import InputError
+from dbnivec.files import read_text, write_text
+from dbnivec.kaldi.datadir import Utterance, source_files
+from dbnivec.kaldi.lists import read_lines, refuse
+from dbnivec.tone.pinyin import INITIALS
+from dbnivec.tone.text import syllables
+
+TIERS = ("syllables", "syllable", "pinyin", "words", "word")  # the first that is there is taken
+LATE_SECONDS = 0.5  # how far past the audio an interval may end, as with Kaldi's segments
+
+_NOT_SPEECH = re.compile(r"!?(sil|sp|spn|nsn|pau|noise)|<.*>|\[.*\]|\W*", re.IGNORECASE)
+_ONSETS = {*INITIALS, "aa", "ee", "ii", "oo", "uu", "vv"}  # AISHELL's lexicon doubles a lone vowel
+
+
+class Interval(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+def ctm_lines(key: str, intervals: Iterable[Interval]) -> str:
+    return "".join(f"{key} 1 {a:.3f} {b - a:.3f} {label}\n" for a, b, label in intervals)
+
+
+def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], seconds: float) -> None:
+    from praatio.utilities.textgrid_io import getTextgridAsStr
+
+    extent = {"xmin": 0, "xmax": max([seconds, *(each[-1].end for each in tiers.values() if each)])}
+    grid = [
+        {"class": "IntervalTier", "name": name, **extent, "entries": list(intervals)}
+        for name, intervals in tiers.items()
+    ]
+    write_text(path, getTextgridAsStr({**extent, "tiers": grid}, "long_textgrid", True))
+
+
+def files(path: Path) -> list[Path]:
+    """The CTM file itself, or the TextGrids below a folder."""
+    if path.is_file():
+        return [path]
+    return sorted(each for each in path.rglob("[!.]*") if each.suffix.lower() == ".textgrid")
+
+
+def wanted(tier: str | None) -> str:
+    return repr(tier) if tier else "'syllables' or 'words'"
+
+
+def read(path: Path, tier: str | None, encoding: str | None) -> dict[str, list[Interval]]:
+    """Intervals by the CTM's first column, or by a TextGrid's `folder/stem` and, if unique, stem."""
+    if path.is_file() and path.suffix.lower() != ".textgrid":
+        return _read_ctm(path, encoding)
+    grids = {each: _read_textgrid(each, tier, encoding) for each in files(path)}
+    by_name = defaultdict(list)
+    for each, intervals in grids.items():
+        for name in (each.stem, f"{each.parent.name}/{each.stem}"):
+            by_name[name].append(intervals)
+    return {name: found[0] for name, found in by_name.items() if len(found) == 1}
+
+
+def _read_ctm(path: Path, encoding: str | None) -> dict[str, list[Interval]]:
+    found, faults = defaultdict(list), []
+    for number, key, rest in read_lines(path, encoding):
+        try:
+            if not key.startswith(";;"):
+                _, start, duration, label, *_ = rest.split()
+                if not 0 <= float(start) <= float(start) + float(duration) < math.inf:
+                    raise ValueError
+                found[key].append(Interval(float(start), float(start) + float(duration), label))
+        except ValueError:
+            faults.append(f"{path}:{number}: write `utterance channel start duration label`")
+    refuse(faults[:20])
+    return found
+
+
+def _read_textgrid(path: Path, tier: str | None, encoding: str | None) -> list[Interval]:
+    from praatio.utilities.errors import PraatioException
+    from praatio.utilities.textgrid_io import parseTextgridStr
+
+    text = read_text(path, encoding)
+    try:
+        tiers = {
+            each["name"]: [Interval(float(a), float(b), label) for a, b, label in each["entries"]]
+            for each in parseTextgridStr(text)["tiers"]
+            if each["class"] == "IntervalTier"
+        }
+    except (PraatioException, LookupError, ValueError, AttributeError):
+        raise InputError(f"{path}: not a TextGrid; save it from Praat as a text file") from None
+    for choice in [tier] if tier else TIERS:
+        # The Montreal Forced Aligner names tiers `speaker - words` where a file has several.
+        names = [name for name in tiers if choice in (name, name.lower().split(" - ")[-1])]
+        if names:
+            return [interval for name in names for interval in tiers[name]]
+    raise InputError(
+        f"{path}: has no interval tier {wanted(tier)}, only {list(tiers)}; name one with --tier"
+    )
+
+
+def intervals_of(utterance: Utterance, given: Mapping[str, list[Interval]]) -> list[Interval]:
+    """By the utterance's id, or else from its recording's, with times from the segment's start."""
+    start, end = utterance.start or 0.0, utterance.end or -1
+    whole_file = (start, end) == (0, -1)
+    if utterance.id in given and (whole_file or utterance.id != utterance.recording):
+        return given[utterance.id]
+    stems = [(f"{each.parent.name}/{each.stem}", each.stem) for each in source_files(utterance)]
+    for name in (utterance.recording, *(name for pair in stems for name in pair)):
+        if name and name in given:
+            return [
+                Interval(a - start, b - start, label)
+                for a, b, label in given[name]
+                if start <= (a + b) / 2 < (math.inf if end < 0 else end)
+            ]
+    raise InputError("nothing is listed under its id or file stem")
+
+
+def stretches(intervals: Iterable[Interval], count: int, shift: float, frames: int) -> np.ndarray:
+    """Rows of first frame, frame after last and syllable count, which must add up to `count`.
+
+    Labels may be syllables, words, or initials and finals. Only their number matters.
+    """
+    rows, onset, previous = [], None, 0
+    for start, end, label in sorted(intervals):
+        label = re.sub("_[BEIS]$", "", label.strip())  # Kaldi's marks of place in the word
+        if _NOT_SPEECH.fullmatch(label):
+            continue
+        if label in _ONSETS and onset is None:
+            onset = start
+            continue
+        first, held = (
+            max(previous, round((start if onset is None else onset) / shift)),
+            _held(label),
+        )
+        previous, onset = min(round(end / shift), frames), None
+        if previous - first < held or end > frames * shift + LATE_SECONDS:
+            raise InputError(f"{label} at {start:g} s is too short, overlaps, or is past the end")
+        rows.append((first, previous, held))
+    if (total := sum(held for *_, held in rows)) != count:
+        raise InputError(f"has {total} syllables where the transcript has {count}")
+    return np.array(rows, np.float32)
+
+
+def _held(label: str) -> int:
+    """How many syllables a label stands for."""
+    is_final = re.fullmatch(r"[aeiouvü][aeiou]{0,2}(n|ng|r|x|y|z)?\d?", label)
+    return 1 if is_final else len(syllables(label))

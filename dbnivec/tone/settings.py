@@ -1,0 +1,40 @@
+"""Every setting of the tone recipes. Where Chao et al. give a value, it is the default."""
+
+from dataclasses import dataclass, field
+
+from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.pitch import PitchSettings
+from dbnivec.models.dbn import FinetuneSettings
+from dbnivec.models.rbm import RbmSettings
+from dbnivec.models.svm import RbfSvmSettings
+from dbnivec.settings import setting
+from dbnivec.tone.aligner import AlignerSettings
+from dbnivec.tone.articulation import ArticulationSettings
+
+PRETRAIN = RbmSettings(
+    hidden=(60, 50, 50, 50),
+    units="bernoulli",
+    learning_rate=0.001,
+    momentum=0.9,
+    epochs=50,
+    batch_size=128,
+    first_variance=0.04,
+)
+FINETUNE = FinetuneSettings("sgd", learning_rate=0.01, momentum=0.9, epochs=200, batch_size=256)
+
+
+@dataclass(frozen=True)
+class Settings:
+    tones: str = setting(
+        "spoken",
+        "of characters: spoken (with sandhi) or dictionary; pinyin stays as written",
+        choices=("spoken", "dictionary"),
+    )
+    textgrids: bool = setting(True, "write a Praat TextGrid for each utterance")
+    mfcc: MfccSettings = field(default_factory=MfccSettings)
+    pitch: PitchSettings = field(default_factory=PitchSettings)
+    aligner: AlignerSettings = field(default_factory=AlignerSettings)
+    articulation: ArticulationSettings = field(default_factory=ArticulationSettings)
+    pretrain: RbmSettings = PRETRAIN
+    finetune: FinetuneSettings = FINETUNE
+    svm: RbfSvmSettings = field(default_factory=RbfSvmSettings)
