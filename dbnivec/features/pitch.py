@@ -55,7 +55,7 @@ def pitch(samples: np.ndarray, mfcc_settings: MfccSettings, settings: PitchSetti
     # The first pass finds the speaker's range, which settles doubtful octaves in the second.
     prior = settings.octave_cost * octaves
     path = best_path(evidence, weights, prior, *moves)
-    median = _weighted_median(octaves[path], _voicing(periodicity, path, loudness))
+    median = weighted_median(octaves[path], _voicing(periodicity, path, loudness))
     prior -= settings.range_cost * np.clip(abs(octaves - median) - _FREE_RANGE, 0, 0.5)
     path = best_path(evidence, weights, prior, *moves)
 
@@ -65,7 +65,7 @@ def pitch(samples: np.ndarray, mfcc_settings: MfccSettings, settings: PitchSetti
     return np.column_stack([voicing, f0]).astype(np.float32)
 
 
-def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
     order = np.argsort(values)
     mass = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(mass, mass[-1] / 2)]])

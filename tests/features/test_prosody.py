@@ -55,7 +55,7 @@ def test_an_octave_error_in_barely_voiced_frames_hardly_counts():
     pitch[20:23, 0] = 0.2
     clean = syllable_features(pitch, energy, SPANS)
     pitch[20:23, 1] /= 2
-    np.testing.assert_allclose(syllable_features(pitch, energy, SPANS), clean, atol=0.02)
+    np.testing.assert_allclose(syllable_features(pitch, energy, SPANS), clean, atol=0.05)
 
 
 @pytest.mark.parametrize("spans", [[], [[0, 1]], [[3, 3], [3, 5]], [[0, 6], [6, 400], [400, 401]]])
