@@ -2,13 +2,14 @@
 
 A kernel that puts one frame or one utterance in each lane reads like scalar code, and every
 operation in it is a vector instruction; LLVM splits the vectors to fit narrower registers.
-Nothing here checks bounds. numba's cache does not notice changes to this file: remove the
-kernels' `__pycache__` folders after one.
+Nothing here checks bounds. numba's cache watches only a kernel's own file: after changing a file
+that kernels import from, such as this one, remove their `__pycache__` folders.
 """
 
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,12 @@ _FLOAT = ir.FloatType()
 _FLOATS = ir.VectorType(_FLOAT, LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "forceinline": True,
-}
+_compile: Any = partial(njit, cache=True, nogil=True, error_model="numpy", forceinline=True)
 # May fuse a * b + c into one instruction. It counts no references, so slices are free, but it
 # cannot allocate: pass it scratch arrays.
-kernel = njit(**_OPTIONS, fastmath={"contract"}, _nrt=False)
+kernel = _compile(fastmath={"contract"}, _nrt=False)
 # Rounds after every operation, as a C compiler would, and may allocate.
-exact_kernel = njit(**_OPTIONS, fastmath=False, _nrt=True)
+exact_kernel = _compile(fastmath=False, _nrt=True)
 
 
 def zero_lanes(*shape: int) -> np.ndarray:

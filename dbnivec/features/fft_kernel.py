@@ -8,7 +8,7 @@ whose real and imaginary parts are the even and odd samples. Rows 2n and 2n + 1 
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,21 +17,20 @@ from dbnivec.simd import exact_kernel, load, store
 ROOT_HALF = 0.5**0.5
 
 
-class Plan(NamedTuple):
-    blocks: np.ndarray  # the first point and the size of each transform in the recursion
-    turns: np.ndarray  # row k: the three factors of a rotation by -k / points of a circle
-    places: np.ndarray  # where frequency k ends up: its bits reversed
-    roots: np.ndarray  # row k: cosine and sine of -k / N of a circle
-
-
 @cache
-def plan(size: int) -> Plan:
-    """The tables for `size` real samples, a power of two from 4."""
+def plan(size: int) -> tuple[np.ndarray, ...]:
+    """The tables for `size` real samples, a power of two from 4.
+
+    blocks: the first point and the size of each transform in the recursion
+    turns: row k has the three factors of a rotation by -k / points of a circle
+    places: where frequency k ends up, which is its bits reversed
+    roots: row k has the cosine and sine of -k / size of a circle
+    """
     points = size // 2
     cos, sin = _cos_sin(2 * np.pi * np.arange(points) / points)
     places = np.arange(points).reshape([2] * (points.bit_length() - 1)).T.ravel()
     turns = np.column_stack([cos, sin - cos, -(sin + cos)])
-    return Plan(np.array(list(_blocks(0, points))), turns, places, _roots(points))
+    return np.array(list(_blocks(0, points))), turns, places, _roots(points)
 
 
 def _blocks(start: int, size: int) -> Iterator[tuple[int, int]]:
@@ -63,15 +62,15 @@ def _cos_sin(angles: Any) -> Any:
 
 
 @exact_kernel
-def power_spectrum(z: Any, plan: Any, power: Any) -> None:
+def power_spectrum(z: Any, tables: Any, power: Any) -> None:
     """|X_k|^2 below Nyquist. X = E + root * O, from the even and the odd samples' spectra."""
-    for block in range(len(plan.blocks)):
-        _split(z, plan.blocks[block, 0], plan.blocks[block, 1], plan.turns)
-    points = len(plan.places)
-    for k in range(points):
-        a_re, a_im = _get(z, plan.places[k])
-        b_re, b_im = _get(z, plan.places[-k])
-        odd_re, odd_im, cos, sin = a_im + b_im, b_re - a_re, plan.roots[k, 0], plan.roots[k, 1]
+    blocks, turns, places, roots = tables
+    for block in range(len(blocks)):
+        _split(z, blocks[block, 0], blocks[block, 1], turns)
+    for k in range(len(places)):
+        a_re, a_im = _get(z, places[k])
+        b_re, b_im = _get(z, places[-k])
+        odd_re, odd_im, cos, sin = a_im + b_im, b_re - a_re, roots[k, 0], roots[k, 1]
         re = (a_re + b_re) + (odd_re * cos - odd_im * sin)
         im = (a_im - b_im) + (odd_im * cos + odd_re * sin)
         store(power, k, 0.25 * (re * re + im * im))

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.features import fft_kernel
-from dbnivec.features.fft_kernel import power_spectrum
+from dbnivec.features.fft_kernel import plan, power_spectrum
 from dbnivec.simd import LANES, exact_kernel, load, spread, store, sum_rows, zero_lanes
 
 
@@ -23,7 +22,7 @@ def mel_energies(
     energies = zero_lanes(bins + 2, -(-count // LANES))
     scratch = zero_lanes(2, 2 * half)
     _all_frames(
-        samples, count, shift, remove_dc, preemphasis, window, filters, fft_kernel.plan(2 * half),
+        samples, count, shift, remove_dc, preemphasis, window, filters, plan(2 * half),
         *scratch, energies,
     )  # fmt: skip
     return energies.reshape(bins + 2, -1)[:, :count]
@@ -32,7 +31,7 @@ def mel_energies(
 @exact_kernel
 def _all_frames(
     samples: Any, count: int, shift: int, remove_dc: bool, preemphasis: float, window: Any,
-    filters: Any, plan: Any, frame: Any, spectrum: Any, energies: Any,
+    filters: Any, tables: Any, frame: Any, spectrum: Any, energies: Any,
 ) -> None:  # fmt: skip
     bins, groups, size = len(filters), energies.shape[1], len(window)
     bands = _bands(filters)
@@ -45,7 +44,7 @@ def _all_frames(
         raw, windowed = _taper(frame, mean, preemphasis, window, spectrum)
         store(energies, bins * groups + group, raw)
         store(energies, (bins + 1) * groups + group, windowed)
-        power_spectrum(spectrum, plan, frame)
+        power_spectrum(spectrum, tables, frame)
         for band in range(bins):
             energy = spread(0)
             for k in range(*bands[band]):

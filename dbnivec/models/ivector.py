@@ -18,6 +18,7 @@ from dbnivec.settings import setting
 
 Stats = tuple[np.ndarray, np.ndarray]  # zeroth order: U x C; first order: U x C x D
 
+MAX_DIM = 2000  # memory grows with its square; speaker recognition uses up to 800
 BATCH = 128  # utterances at a time
 START_SPREAD = 0.1  # how far the first, random T moves a mean, in standard deviations
 
@@ -27,6 +28,10 @@ class IvectorSettings:
     dim: int = setting(100, "i-vector dimensions", least=1)
     num_iters: int = setting(10, "EM iterations for T", least=1)
     min_divergence: bool = setting(True, "refit the prior after each iteration; converges sooner")
+
+    def __post_init__(self) -> None:
+        if self.dim > MAX_DIM:
+            raise InputError(f"the i-vector dim must be at most {MAX_DIM}, not {self.dim}")
 
 
 def baum_welch(frames: np.ndarray, posteriors: np.ndarray) -> Stats:
@@ -89,11 +94,6 @@ def train_extractor(
     threads: int = 1,
 ) -> tuple[Extractor, dict[str, list[float]]]:
     """T by EM, and its gain over the GMM in log-likelihood per frame as each iteration began."""
-    if settings.dim > gmm.means.size:
-        raise InputError(
-            f"{settings.dim} i-vector dimensions exceed the supervector's {gmm.means.size} "
-            "(components x feature columns); lower dim or raise num_gauss"
-        )
     place = select(device)
     root, whitener = _roots(gmm.variances)
     noise = np.random.default_rng(seed).standard_normal((*gmm.means.shape, settings.dim))

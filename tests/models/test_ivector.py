@@ -107,6 +107,13 @@ def test_fewer_utterances_than_dimensions_are_fitted_exactly(utterances, frames)
     assert np.diff(history["log_likelihood"]).min() > -1e-4 * history["log_likelihood"][-1]
 
 
+def test_dimensions_beyond_the_supervectors_stay_zero():
+    gmm, _, stats = planted(7, 200)
+    ivectors = train_extractor(gmm, [stats], IvectorSettings(dim=30), seed=0)[0].extract(*stats)
+    assert ivectors[:, :3].std() == pytest.approx(1, abs=0.1)
+    assert abs(ivectors[:, gmm.means.size :]).max() < 1e-3
+
+
 @pytest.mark.parametrize("leak", [0, 1e-30])
 def test_a_component_that_never_fires_is_ignored(leak):
     gmm, t, (zeroth, first) = planted(5, 1000)
@@ -136,7 +143,7 @@ def test_unusable_statistics_are_refused():
     for stats, dim, words in [
         ([], 3, "no frames"),
         ([(0 * zeroth, 0 * first)], 3, "no frames"),
-        ([(zeroth, first)], 25, "supervector's 24"),
+        ([(zeroth, first)], 10_000, "at most 2000"),
         ([(zeroth, first[:, :, 1:])], 3, r"\(4, 5\) components"),
         ([(zeroth, first * np.nan)], 3, "NaN"),
         ([(-zeroth, first)], 3, "logarithms"),
