@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see, and how a program reports it."""
+"""The exceptions that users are meant to see, and how a program reports them."""
 
 import sys
 from collections.abc import Iterator
@@ -7,6 +7,10 @@ from contextlib import contextmanager
 
 class InputError(ValueError):
     """A refusal. Each line of the message names a file, a key or line, the cause and the cure."""
+
+
+class NoSpeech(Exception):
+    """Sound audio with nothing in it to label. The message says why, in a few words."""
 
 
 @contextmanager

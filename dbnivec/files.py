@@ -1,14 +1,21 @@
 """Reading users' text, and writing files that appear whole or not at all."""
 
+import csv
+import io
+import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from dbnivec.errors import InputError
 
 # Naming the candidates keeps a short Chinese file from being taken for Korean or Cyrillic.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+
+_FORMULA = re.compile(r"^(?=[=@]|[+-](?![\d.]*$))")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -38,3 +45,23 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Write JSON atomically; paths become strings."""
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=1, default=str) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({error}); restore or remake it") from None
+
+
+def format_tsv(rows: Iterable[Iterable[object]]) -> str:
+    """Tab-separated lines in which a spreadsheet will take no cell for a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows([_FORMULA.sub("'", str(cell)) for cell in row] for row in rows)
+    return text.getvalue()

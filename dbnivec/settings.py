@@ -13,6 +13,8 @@ from dbnivec.errors import InputError
 
 T = TypeVar("T")
 
+PAPERS = ("emotion", "tone")
+
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
@@ -21,10 +23,12 @@ def setting(default: T, doc: str, *, least: float = 0, choices: tuple[str, ...] 
     return field(default=default, metadata={"doc": doc, "least": least, "choices": choices})
 
 
-def parse(defaults: T, text: str, source: Path) -> T:
-    """`defaults` with the values that the TOML `text` sets."""
+def parse(defaults: T, text: str, source: Path, section: str) -> T:
+    """`defaults` with the values that the TOML `text` sets, at its top or under `section`."""
     try:
-        return override(defaults, tomllib.loads(text))
+        values = tomllib.loads(text)
+        own = {name: values.pop(name, {}) for name in PAPERS}[section]
+        return override(override(defaults, values), own)
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{source}: {error}") from None
 
