@@ -1,0 +1,82 @@
+"""Stage 2: MFCCs with their first and second derivatives."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from dbnivec.emotion.systems import Exp
+from dbnivec.features.mfcc import MfccSettings, add_deltas, mfcc
+from dbnivec.jobs.task import Task
+from dbnivec.kaldi.datadir import Utterance, read_features
+from dbnivec.kaldi.lists import refuse
+from dbnivec.pipeline import streams
+from dbnivec.pipeline.speech import require_speech
+from dbnivec.pipeline.streams import Extracted, Frontend, Reader
+
+MFCC = "mfcc"
+
+
+def frame_features(samples: np.ndarray, settings: MfccSettings) -> np.ndarray:
+    """frames x 39, by default."""
+    return add_deltas(mfcc(samples, settings))
+
+
+def compute_features(exp: Exp) -> Iterator[Task]:
+    return streams.shard_tasks(exp, _frontend(exp))
+
+
+def list_features(exp: Exp) -> Iterator[Task]:
+    return streams.table_tasks(exp, _frontend(exp))
+
+
+def survey_audio(exp: Exp) -> Iterator[Task]:
+    return streams.survey_task(exp, _frontend(exp))
+
+
+def list_skipped(exp: Exp) -> Iterator[Task]:
+    return streams.skipped_task(exp, "corpus", "audio")
+
+
+def _frontend(exp: Exp) -> Frontend:
+    settings, by_speaker = exp.settings.mfcc, exp.settings.speaker_normalisation
+
+    def compute(samples: np.ndarray) -> list[np.ndarray]:
+        require_speech(samples, settings)
+        return [frame_features(samples, settings)]
+
+    read = streams.from_audio(compute, int(settings.sample_frequency), exp.options["channel"])
+    if all(each.feats for each in exp.utterances.values()):
+        read = _given
+    return Frontend(
+        [MFCC],
+        _speaker_normalised(read) if by_speaker else read,
+        {"mfcc": settings, "speaker_normalisation": by_speaker},
+        whole_speakers=by_speaker,
+    )
+
+
+def _given(utterances: Sequence[Utterance]) -> Iterator[Extracted]:
+    """The features that came with a data dir, of any dimension, as they are."""
+    faults: list[str] = []
+    for each, frames in read_features(utterances, faults):
+        facts = each.id, each.duration or len(frames) / 100, streams.array_digest(frames)
+        yield Extracted(*facts, [frames]) if len(frames) else Extracted(*facts, [], "no frames")
+    refuse(faults)
+
+
+def _speaker_normalised(read: Reader) -> Reader:
+    """Zero mean and unit variance over each speaker's frames."""
+
+    def read_normalised(utterances: Sequence[Utterance]) -> Iterator[Extracted]:
+        for _, group in groupby(utterances, lambda each: each.speaker):
+            found = list(read(list(group)))
+            if matrices := [matrix for each in found for matrix in each.matrices]:
+                frames = np.concatenate(matrices)
+                mean, deviation = frames.mean(0, np.float64), frames.std(0, np.float64)
+                scale = np.where(deviation > 0, deviation, 1)
+            for each in found:
+                scaled = [((matrix - mean) / scale).astype(np.float32) for matrix in each.matrices]
+                yield each._replace(matrices=scaled)
+
+    return read_normalised

@@ -1,0 +1,180 @@
+"""Stages 5 and 6: pre-training one stack of RBMs a fold, and fine-tuning it for each variant."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dbnivec.emotion.data import classes
+from dbnivec.emotion.features import MFCC
+from dbnivec.emotion.frame_labels import emotions_path, posteriors_path, targets
+from dbnivec.emotion.gmms import ubm_path
+from dbnivec.emotion.systems import Exp, dbn_systems, folds_for
+from dbnivec.errors import InputError
+from dbnivec.jobs.task import Task
+from dbnivec.kaldi.objects import read_int_vector
+from dbnivec.kaldi.posterior import read_posterior
+from dbnivec.kaldi.tables import MatrixTable
+from dbnivec.models.dbn import Dbn, Examples, finetune, finetune_stacked
+from dbnivec.models.rbm import Stack, pretrain
+from dbnivec.pipeline import store
+from dbnivec.pipeline.archives import with_history, write_history
+from dbnivec.pipeline.blocks import Blocks, matrix_blocks
+from dbnivec.pipeline.experiment import Fold
+from dbnivec.pipeline.kaldi_models import read_ubm
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Gaussian visible units need zero mean and unit variance over the training frames."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def fit(cls, feats: MatrixTable) -> "Standardiser":
+        origin = next(iter(feats.values()))[0].astype(np.float64)  # keeps the squares small
+        count, total, squares = 0, np.zeros_like(origin), np.zeros_like(origin)
+        for frames in feats.values():
+            x = frames - origin
+            count, total, squares = count + len(x), total + x.sum(0), squares + (x * x).sum(0)
+        variance = squares / count - (total / count) ** 2
+        deviation = np.sqrt(np.where(variance > 0, variance, 1))
+        return cls((origin + total / count).astype(np.float32), deviation.astype(np.float32))
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        if frames.shape[1] != len(self.mean):
+            raise InputError(
+                f"the features have {frames.shape[1]} columns but the DBN has {len(self.mean)}; "
+                "use the features that it was trained on"
+            )
+        return ((frames - self.mean) / self.deviation).astype(np.float32, copy=False)
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    standardise: Standardiser
+    stack: Stack
+
+
+@dataclass(frozen=True)
+class FrameNetwork:
+    """What final.dbn holds."""
+
+    standardise: Standardiser
+    dbn: Dbn
+
+    def posteriors(self, frames: np.ndarray) -> np.ndarray:
+        """h_d: frames x components."""
+        return self.dbn.posteriors(self.standardise(frames))
+
+
+def load_network(path: Path) -> FrameNetwork:
+    return store.load(path, FrameNetwork)
+
+
+def stack_path(exp: Exp, fold: Fold) -> Path:
+    return exp.folder("pretrain", fold) / "final.rbms"
+
+
+def network_path(exp: Exp, system: str, fold: Fold) -> Path:
+    return exp.folder(system, fold) / "final.dbn"
+
+
+def pretrain_stacks(exp: Exp) -> Iterator[Task]:
+    for fold in folds_for(exp, dbn_systems(exp)):
+        yield Task(
+            f"pretrain/{fold.id}",
+            partial(_pretrain, exp, fold),
+            inputs=[exp.table(MFCC, fold, "train")],
+            outputs=with_history(stack_path(exp, fold)),
+            settings={"pretrain": exp.settings.pretrain, "seed": fold.seed, "device": exp.device},
+        )
+
+
+def _pretrain(exp: Exp, fold: Fold) -> None:
+    feats = MatrixTable(exp.table(MFCC, fold, "train"))
+    standardise = Standardiser.fit(feats)
+    frames = matrix_blocks(feats, lambda key: standardise(feats[key]))
+    stack, history = pretrain(frames, exp.settings.pretrain, fold.seed, exp.device)
+    store.save(stack_path(exp, fold), Pretrained(standardise, stack))
+    write_history(stack_path(exp, fold), history)
+
+
+def finetune_networks(exp: Exp) -> Iterator[Task]:
+    """A task for each fold and variant. On a GPU, all that are pending train as one model."""
+    jobs = {
+        f"{system}/{fold.id}/finetune": (system, fold)
+        for system in dbn_systems(exp)
+        for fold in folds_for(exp, [system])
+    }
+
+    def together(names: list[str]) -> None:
+        _finetune_together(exp, [jobs[name] for name in names])
+
+    for name, (system, fold) in jobs.items():
+        yield Task(
+            name,
+            partial(_finetune, exp, system, fold),
+            inputs=[
+                exp.table(MFCC, fold, "train"),
+                stack_path(exp, fold),
+                posteriors_path(exp, fold),
+                emotions_path(exp, fold, dbn_systems(exp)[system].smooth),
+            ],
+            outputs=with_history(network_path(exp, system, fold)),
+            settings={
+                "finetune": exp.settings.finetune,
+                "classes": len(classes(exp)),
+                "seed": fold.seed,
+                "device": exp.device,
+            },
+            together=None if exp.device == "cpu" else together,
+        )
+
+
+def _finetune(exp: Exp, system: str, fold: Fold) -> None:
+    start = store.load(stack_path(exp, fold), Pretrained)
+    examples = _examples(exp, system, fold, start.standardise)
+    dbn, history = finetune(
+        start.stack, examples, len(classes(exp)), exp.settings.finetune, fold.seed, exp.device
+    )
+    store.save(network_path(exp, system, fold), FrameNetwork(start.standardise, dbn))
+    write_history(network_path(exp, system, fold), history)
+
+
+def _finetune_together(exp: Exp, jobs: Sequence[tuple[str, Fold]]) -> None:
+    starts = [store.load(stack_path(exp, fold), Pretrained) for _, fold in jobs]
+    trained = finetune_stacked(
+        [start.stack for start in starts],
+        [_examples(exp, *job, start.standardise) for job, start in zip(jobs, starts, strict=True)],
+        len(classes(exp)),
+        exp.settings.finetune,
+        [fold.seed for _, fold in jobs],
+        exp.device,
+    )
+    for job, start, (dbn, history) in zip(jobs, starts, trained, strict=True):
+        store.save(network_path(exp, *job), FrameNetwork(start.standardise, dbn))
+        write_history(network_path(exp, *job), history)
+
+
+def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Blocks[Examples]:
+    variant, components = dbn_systems(exp)[system], len(read_ubm(ubm_path(exp, fold)).weights)
+    feats = MatrixTable(exp.table(MFCC, fold, "train"))
+    emotions = MatrixTable(emotions_path(exp, fold, variant.smooth), decode=read_int_vector)
+    dense = partial(read_posterior, num_components=components)
+    posteriors = MatrixTable(posteriors_path(exp, fold), decode=dense)
+
+    def read(key: str) -> Examples:
+        frames = feats[key]
+        labels, soft = (table.get(key, frames[:0]) for table in (emotions, posteriors))
+        if not len(frames) == len(labels) == len(soft):
+            raise InputError(
+                f"{key}: expected {len(frames)} frames of labels and of posteriors, found "
+                f"{len(labels)} and {len(soft)}; run stage 4 again"
+            )
+        return Examples(standardise(frames), labels, targets(soft, variant))
+
+    return Blocks(feats, read, Examples)

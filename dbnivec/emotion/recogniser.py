@@ -1,0 +1,113 @@
+"""An exported emotion system, which labels new audio, and stage 11, which writes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dbnivec.audio import SAMPLE_RATE
+from dbnivec.emotion import statistics
+from dbnivec.emotion.classifier import Classifier, classifier_path
+from dbnivec.emotion.data import classes
+from dbnivec.emotion.features import frame_features
+from dbnivec.emotion.ivectors import extractor_path
+from dbnivec.emotion.network import FrameNetwork
+from dbnivec.emotion.results import fusion
+from dbnivec.emotion.systems import Exp, members
+from dbnivec.errors import NoSpeech
+from dbnivec.features.mfcc import MfccSettings
+from dbnivec.jobs.task import Task
+from dbnivec.models.gmm import Gmm
+from dbnivec.models.ivector import Extractor
+from dbnivec.models.weighted_ivector import WeightedExtractor
+from dbnivec.pipeline import store
+from dbnivec.pipeline.bundle import NO_SPEECH, Audio, export_tasks, named_scores, samples_of
+from dbnivec.pipeline.experiment import Fold
+from dbnivec.pipeline.kaldi_models import read_extractor
+from dbnivec.pipeline.speech import require_speech
+
+LONG_SECONDS = 10.0  # a longer recording gets a label for each window too
+WINDOW_SECONDS = 4.0  # about as long as the corpora's utterances
+
+
+@dataclass(frozen=True)
+class IvectorSystem:
+    """The paper's test path: MFCCs, posteriors, statistics, an i-vector, the SVM."""
+
+    mfcc: MfccSettings
+    posterior_model: Gmm | FrameNetwork
+    normalise: bool
+    extractor: Extractor | WeightedExtractor
+    classifier: Classifier
+
+    def probabilities(self, samples: np.ndarray) -> np.ndarray:
+        frames = frame_features(samples, self.mfcc)
+        posteriors = statistics.frame_posteriors(self.posterior_model, frames, self.normalise)
+        stats = statistics.statistics(frames, posteriors)
+        ivectors = self.extractor.extract(*statistics.unpack(stats[None]))
+        return self.classifier.probabilities(ivectors)[0]
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    task: ClassVar[str] = "emotion"
+    classes: tuple[str, ...]
+    mfcc: MfccSettings
+    systems: tuple[IvectorSystem, ...]  # several are fused
+
+    @property
+    def sample_rate(self) -> int:
+        return int(self.mfcc.sample_frequency)
+
+    def predict(
+        self, audio: Audio, *, sample_rate: int = SAMPLE_RATE, channel: int | None = None
+    ) -> dict[str, Any]:
+        """`label` and `scores` of a file, or of an array at `sample_rate`; `windows` if long."""
+        samples = samples_of(audio, sample_rate, self.sample_rate, channel)
+        answer, seconds = self._label(samples), len(samples) / self.sample_rate
+        if seconds > LONG_SECONDS:
+            edges = np.linspace(0, len(samples), round(seconds / WINDOW_SECONDS) + 1).astype(int)
+            answer["windows"] = [
+                {"start": round(a / self.sample_rate, 2), "end": round(b / self.sample_rate, 2)}
+                | self._label(samples[a:b])
+                for a, b in pairwise(edges.tolist())
+            ]
+        return answer
+
+    def _label(self, samples: np.ndarray) -> dict[str, Any]:
+        try:
+            require_speech(samples, self.mfcc)
+        except NoSpeech:
+            return {"label": NO_SPEECH, "scores": {}}
+        scores = fusion([system.probabilities(samples) for system in self.systems])
+        return {
+            "label": self.classes[scores.argmax()],
+            "scores": named_scores(self.classes, scores),
+        }
+
+
+def export(exp: Exp) -> Iterator[Task]:
+    return export_tasks(exp, partial(_assemble, exp), partial(_parts, exp))
+
+
+def _assemble(exp: Exp, fold: Fold) -> Recogniser:
+    systems = [
+        IvectorSystem(
+            exp.settings.mfcc,
+            statistics.load_posterior_model(exp, system, fold),
+            statistics.normalises(exp, system),
+            read_extractor(extractor_path(exp, system, fold)),
+            store.load(classifier_path(exp, system, fold), Classifier),
+        )
+        for system in members(str(exp.export))
+    ]
+    return Recogniser(tuple(classes(exp)), exp.settings.mfcc, tuple(systems))
+
+
+def _parts(exp: Exp, fold: Fold) -> list[Path]:
+    files = statistics.posterior_source, extractor_path, classifier_path
+    return [file(exp, system, fold) for system in members(str(exp.export)) for file in files]

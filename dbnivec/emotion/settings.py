@@ -1,0 +1,33 @@
+"""Every setting of the emotion recipes. Where Xia and Liu give a value, it is the default."""
+
+from dataclasses import dataclass, field
+
+from dbnivec.features.mfcc import MfccSettings
+from dbnivec.models.dbn import FinetuneSettings
+from dbnivec.models.gmm import GmmSettings
+from dbnivec.models.ivector import IvectorSettings
+from dbnivec.models.rbm import RbmSettings
+from dbnivec.models.svm import LinearSvmSettings
+from dbnivec.settings import setting
+
+
+@dataclass(frozen=True)
+class StatsSettings:
+    normalise: bool = setting(False, "scale each frame's DBN outputs to sum to 1")
+    reestimate: bool = setting(False, "refit the Gaussians to the DBN's outputs")
+
+
+@dataclass(frozen=True)
+class Settings:
+    classes: tuple[str, ...] = setting((), "the classes to keep; empty keeps all")
+    given_features: bool = setting(True, "use a data dir's feats.scp, if any, in place of MFCCs")
+    speaker_normalisation: bool = setting(False, "reads a test speaker's other utterances")
+    length_normalisation: bool = setting(True, "centre i-vectors and scale them to length 1")
+    mfcc: MfccSettings = field(default_factory=MfccSettings)
+    ubm: GmmSettings = field(default_factory=GmmSettings)
+    emotion_gmm: GmmSettings = field(default_factory=lambda: GmmSettings(32, num_iters=10))
+    pretrain: RbmSettings = field(default_factory=RbmSettings)
+    finetune: FinetuneSettings = field(default_factory=FinetuneSettings)
+    stats: StatsSettings = field(default_factory=StatsSettings)
+    ivector: IvectorSettings = field(default_factory=IvectorSettings)
+    svm: LinearSvmSettings = field(default_factory=LinearSvmSettings)
