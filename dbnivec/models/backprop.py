@@ -5,6 +5,7 @@ would cost as much as these small products. Arrays are networks x units x exampl
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,22 +36,19 @@ class Networks:
         self.gradient = on.xp.zeros_like(self.parameters)
         self.layers = _views(self.parameters, layers)
         self.layer_gradients = _views(self.gradient, layers)
-        self.activities = [
-            on.full((len(networks), batch_size, layers[0].shape[2]), 1.0).mT,
-            *(on.full((len(networks), layer.shape[2], batch_size), 1.0) for layer in layers[1:]),
-        ]
+        count, self.matmul = len(networks), on.matmul
+        self.inputs = [on.ones(count, layer.shape[2], batch_size) for layer in layers]
+        self.errors = [on.ones(count, layer.shape[1], batch_size) for layer in layers]
 
     def layers_of(self, network: int) -> list[np.ndarray]:
         return [to_numpy(layer[network]) for layer in self.layers]
 
     def forward(self, inputs: Array) -> Array:
         """networks x examples x dims -> both heads' logits, networks x outputs x examples."""
-        self.activities[0].mT[..., :-1] = inputs
-        for layer, below, above in zip(
-            self.layers, self.activities, self.activities[1:], strict=False
-        ):
-            activate(self.xp.matmul(layer, below, out=above[:, :-1]), self.units)
-        return self.layers[-1] @ self.activities[-1]
+        self.inputs[0][:, :-1] = inputs.mT
+        for layer, (below, above) in zip(self.layers[:-1], pairwise(self.inputs), strict=True):
+            activate(self.matmul(layer, below, out=above[:, :-1]), self.units)
+        return self.matmul(self.layers[-1], self.inputs[-1], out=self.errors[-1])
 
     def loss(self, logits: Array, classes: Array, posteriors: Array) -> Array:
         """Eq. 9 for each network, averaged over the batch."""
@@ -63,24 +61,26 @@ class Networks:
 
     def backward(self, logits: Array, classes: Array, posteriors: Array) -> Array:
         """The gradient of `loss` for the last `forward`, laid out as `parameters`."""
-        errors = logits  # for either head, d loss / d logit = output - target
-        class_errors, posterior_errors = (
-            errors[:, : self.num_classes],
-            errors[:, self.num_classes :],
-        )
-        class_errors[...] = self.alpha * (softmax(class_errors, axis=1) - self._one_hot(classes))
-        sigmoid(posterior_errors)
-        posterior_errors -= posteriors.mT
-        errors += 1.0  # rounds away errors so small that their products would be denormal
-        errors -= 1.0
-        errors /= errors.shape[2]
+        errors = self._output_errors(logits, classes, posteriors)
         for depth in reversed(range(len(self.layers))):
-            below = self.activities[depth]
-            self.xp.matmul(errors, below.mT, out=self.layer_gradients[depth])
+            below = self.inputs[depth]
+            self.matmul(errors, below.mT, out=self.layer_gradients[depth])
             if depth:
-                errors = self.layers[depth][..., :-1].mT @ errors
+                weights = self.layers[depth][..., :-1]
+                errors = self.matmul(weights.mT, errors, out=self.errors[depth - 1])
                 errors *= slope(below[:, :-1], self.units)
         return self.gradient
+
+    def _output_errors(self, logits: Array, classes: Array, posteriors: Array) -> Array:
+        """d loss / d logits, in their place. For either head that is output - target."""
+        first, second = logits[:, : self.num_classes], logits[:, self.num_classes :]
+        first[...] = self.alpha * (softmax(first, axis=1) - self._one_hot(classes))
+        if second.shape[1]:
+            second[...] = sigmoid(second) - posteriors.mT
+        logits += 1.0  # rounds away errors so small that their products would be denormal
+        logits -= 1.0
+        logits *= 1 / logits.shape[2]
+        return logits
 
     def _one_hot(self, classes: Array) -> Array:
         return self.xp.asarray(classes[:, None] == self.class_numbers, dtype=self.xp.float32)

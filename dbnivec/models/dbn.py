@@ -9,7 +9,7 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.models import optimizers
 from dbnivec.models.backprop import Networks
-from dbnivec.models.device import Array, Device, select
+from dbnivec.models.device import Array, Device, select, to_numpy
 from dbnivec.models.layers import (
     Stack,
     random_layer,
@@ -18,19 +18,21 @@ from dbnivec.models.layers import (
     sigmoid,
     softmax,
 )
+from dbnivec.models.stacked import Batch, ResidentExamples
 from dbnivec.settings import setting
 
 __all__ = ["Dbn", "Examples", "FinetuneSettings", "finetune", "finetune_stacked", "random_stack"]
 
 History = dict[str, Any]
-Batch = tuple[Array, Array, Array]  # inputs, classes and posteriors: networks x examples x ...
+
+_LOSS_EVERY = 8  # minibatches: enough for a curve, and the gradient does not need the loss
+_DIVERGED = 1e4  # a loss far above any untrained network's
 
 
 @dataclass(frozen=True)
 class FinetuneSettings:
     optimizer: str = setting("adadelta", "update rule", choices=("adadelta", "sgd", "adam"))
     learning_rate: float = setting(1.0, "step size; 1 leaves Adadelta's own steps as they are")
-    per_example: bool = setting(False, "sgd: the rate applies to each example, not a batch's mean")
     momentum: float = setting(0.0, "sgd: share of the last step that is added to the next")
     epochs: int = setting(5, "passes over the data", least=1)
     alpha: float = setting(0.5, "weight of the softmax head's loss beside the sigmoid head's")
@@ -79,12 +81,12 @@ def finetune(
         for block in _checked(examples, num_classes):
             inputs, classes, posteriors = map(on.put, block)
             for rows in on.put(shuffled_batches(rng, len(inputs), settings.batch_size)[:, None]):
-                yield inputs[rows], classes[rows], posteriors[rows]
+                yield on.take(inputs, rows), on.take(classes, rows), on.take(posteriors, rows)
 
     losses = []
     for epoch in range(1, settings.epochs + 1):
-        steps = [trainer.step(*batch) for batch in batches()]
-        losses.append(_finite(float(sum(steps)[0]) / len(steps), epoch, settings))
+        steps = [trainer.step(batch, n % _LOSS_EVERY == 0) for n, batch in enumerate(batches())]
+        losses.append(_mean_loss(on.xp.concatenate(steps[::_LOSS_EVERY]), epoch, settings))
     return trainer.dbn(0), {"loss": losses}
 
 
@@ -96,11 +98,30 @@ def finetune_stacked(
     seeds: Sequence[int],
     device: str = "cpu",
 ) -> list[tuple[Dbn, History]]:
-    """`finetune` for many networks of one shape, each with its own examples and seed."""
-    return [
-        finetune(stack, blocks, num_classes, settings, seed, device)
-        for stack, blocks, seed in zip(stacks, examples, seeds, strict=True)
-    ]
+    """`finetune` for many networks of one shape, each with its own examples and seed.
+
+    On a GPU they are one batched model, and all their examples stay in its memory.
+    """
+    on = select(device)
+    if on.xp is np or not stacks:  # on a CPU one network at a time fits the cache, and streams
+        return [
+            finetune(stack, blocks, num_classes, settings, seed)
+            for stack, blocks, seed in zip(stacks, examples, seeds, strict=True)
+        ]
+    networks = [_checked(blocks, num_classes) for blocks in examples]
+    batches = ResidentExamples(networks, seeds, settings.epochs, settings.batch_size, on)
+    trainer = _Trainer(stacks, num_classes, batches.num_components, settings, seeds, on)
+    steps, dbns = [], {}
+    for batch in batches:
+        steps.append(trainer.step(batch, with_loss=True))
+        dbns |= {n: trainer.dbn(n) for n, last in enumerate(batches.steps) if last == len(steps)}
+    losses = to_numpy(on.xp.stack(steps))
+
+    def history(n: int) -> History:
+        epochs = losses[: batches.steps[n], n].reshape(settings.epochs, -1)[:, ::_LOSS_EVERY]
+        return {"loss": [_mean_loss(each, epoch, settings) for epoch, each in enumerate(epochs, 1)]}
+
+    return [(dbns[n], history(n)) for n in range(len(stacks))]
 
 
 class _Trainer:
@@ -125,7 +146,6 @@ class _Trainer:
         )
         parameters, rate = self.networks.parameters, settings.learning_rate
         if settings.optimizer == "sgd":
-            rate *= settings.batch_size if settings.per_example else 1
             self.update = optimizers.sgd(parameters, rate, settings.momentum)
         elif settings.optimizer == "adam":
             self.update = optimizers.adam(parameters, rate)
@@ -133,10 +153,11 @@ class _Trainer:
             self.update = optimizers.adadelta(parameters, rate)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def step(self, inputs: Array, classes: Array, posteriors: Array) -> Array:
-        """Learn from one minibatch, and return each network's loss on it."""
+    def step(self, batch: Batch, with_loss: bool) -> Array:
+        """Learn from one minibatch. Returns each network's loss on it, or None."""
+        inputs, classes, posteriors = batch
         logits = self.networks.forward(inputs)
-        loss = self.networks.loss(logits, classes, posteriors)
+        loss = self.networks.loss(logits, classes, posteriors) if with_loss else None
         self.update(self.networks.backward(logits, classes, posteriors))
         return loss
 
@@ -163,8 +184,9 @@ def _checked(examples: Iterable[Examples], num_classes: int) -> Iterator[Batch]:
         raise InputError("there are no examples to fine-tune on; check the training set")
 
 
-def _finite(loss: float, epoch: int, settings: FinetuneSettings) -> float:
-    if not np.isfinite(loss):
+def _mean_loss(losses: Array, epoch: int, settings: FinetuneSettings) -> float:
+    loss = float(losses.mean())
+    if not loss < _DIVERGED:  # true of NaN too
         raise InputError(
             f"fine-tuning diverged in epoch {epoch}; "
             f"lower its learning_rate from {settings.learning_rate:g}"

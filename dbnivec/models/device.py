@@ -1,11 +1,14 @@
 """Where arrays live: numpy on the CPU, torch on a GPU.
 
-Training code calls only what both libraries spell alike (`xp.matmul`, `xp.clip`, `.mT`, ...), and
+Training code calls only what both libraries spell alike (`xp.tanh`, `xp.clip`, `.mT`, ...), and
 draws all its random numbers with numpy, so one seed means one computation on either.
 """
 
+import math
+from collections.abc import Callable
 from ctypes import CDLL
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,8 +28,26 @@ class Device:
         array = np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else None)
         return array if self.xp is np else self.xp.tensor(array, device=self.name)
 
-    def full(self, shape: tuple[int, ...], value: float) -> Array:
-        return self.xp.full(shape, value, dtype=self.xp.float32, device=self.name)
+    def ones(self, *shape: int) -> Array:
+        """float32 ones. On the CPU they start at a cache line, which speeds up `matmul`."""
+        if self.xp is not np:
+            return self.xp.ones(shape, dtype=self.xp.float32, device=self.name)
+        size = math.prod(shape)
+        spare = np.ones(size + 16, np.float32)
+        return spare[-spare.ctypes.data // 4 % 16 :][:size].reshape(shape)
+
+    def take(self, array: Array, rows: Array) -> Array:
+        """`array[rows]`, by numpy's quicker route."""
+        return array.take(rows, axis=0) if self.xp is np else array[rows]
+
+    @cached_property
+    def matmul(self) -> Callable[..., Array]:
+        """matmul(a, b, out=...) for the small float32 products of a training step."""
+        if self.xp is not np:
+            return self.xp.matmul
+        from dbnivec.models.product_kernel import matmul
+
+        return matmul
 
 
 def select(name: str) -> Device:

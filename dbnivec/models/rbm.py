@@ -37,8 +37,7 @@ class RbmSettings:
         "nrelu: Gaussian RBMs with noisy ReLUs; bernoulli: Gaussian-Bernoulli, then Bernoulli RBMs",
         choices=("nrelu", "bernoulli"),
     )
-    learning_rate: float = setting(1e-4, "step size of contrastive divergence")
-    per_example: bool = setting(False, "the rate applies to each example, not to a batch's mean")
+    learning_rate: float = setting(1e-4, "step size, for the mean gradient of a minibatch")
     momentum: float = setting(0.0, "share of the last step that is added to the next")
     epochs: int = setting(5, "passes over the data for each layer")
     batch_size: int = setting(512, "examples in a minibatch", least=1)
@@ -53,26 +52,28 @@ class Rbm:
     """
 
     def __init__(self, layer: np.ndarray, units: str, gaussian: bool, batch: int, on: Device):
-        self.xp, self.units, self.gaussian = on.xp, units, gaussian
+        self.xp, self.matmul, self.units, self.gaussian = on.xp, on.matmul, units, gaussian
         self.parameters = on.put(np.pad(layer, ((0, 1), (0, 0))))
-        num_hidden, num_visible = self.parameters.shape
-        self.hidden, self.sampled = (on.full((num_hidden, batch), 1.0) for _ in range(2))
-        self.reconstruction = on.full((num_visible, batch), 1.0)
+        rows, columns = self.parameters.shape
+        self.hidden, self.sampled = on.ones(rows, batch), on.ones(rows, batch)
+        self.reconstruction = on.ones(columns, batch)
+        self.data, self.model = on.ones(rows, columns), on.ones(rows, columns)
 
     def gradient(self, visible: Array, noise: Array) -> Array:
         """Eqs. 9 to 11 by CD-1: <h v'>model - <h v'>data, summed over the batch."""
-        xp, means = self.xp, self.hidden[:-1]
+        matmul, hidden, reconstruction = self.matmul, self.hidden, self.reconstruction
         upward, downward = self.parameters[:-1], self.parameters[:, :-1].mT
 
-        xp.matmul(upward, visible, out=means)
+        matmul(upward, visible, out=hidden[:-1])
         self._activate_and_sample(noise)  # eqs. 4 and 7
-        data = self.hidden @ visible.mT
+        matmul(hidden, visible.mT, out=self.data)
 
-        xp.matmul(downward, self.sampled, out=self.reconstruction[:-1])  # the mean of eq. 8
+        matmul(downward, self.sampled, out=reconstruction[:-1])  # the mean of eq. 8
         if not self.gaussian:
-            sigmoid(self.reconstruction[:-1])  # eq. 5
-        activate(xp.matmul(upward, self.reconstruction, out=means), self.units)
-        return self.hidden @ self.reconstruction.mT - data
+            sigmoid(reconstruction[:-1])  # eq. 5
+        activate(matmul(upward, reconstruction, out=hidden[:-1]), self.units)
+        matmul(hidden, reconstruction.mT, out=self.model)
+        return self.model - self.data
 
     def _activate_and_sample(self, noise: Array) -> None:
         """From the summed inputs x in `hidden`, make mean activities there, and `sampled`."""
@@ -121,7 +122,7 @@ def _train(
     on: Device,
 ) -> Iterator[float]:
     """Run the epochs, yielding the reconstruction error of each."""
-    rate = settings.learning_rate / (1 if settings.per_example else settings.batch_size)
+    rate = settings.learning_rate / settings.batch_size
     update = sgd(rbm.parameters, rate, settings.momentum)
     noises = _noises(rbm.hidden[:-1].shape, settings.units, rng, on)
     for epoch in range(1, settings.epochs + 1):
@@ -150,15 +151,15 @@ def _visible_batches(
     on: Device,
 ) -> Iterator[Array]:
     """One epoch's minibatches as seen from above the layers `below`: (units + 1) x batch."""
-    outputs = [on.full((len(layer) + 1, settings.batch_size), 1.0) for layer in below]
+    outputs = [on.ones(len(layer) + 1, settings.batch_size) for layer in below]
     for block in blocks:
         frames = on.put(block)
-        inputs = on.full((settings.batch_size, block.shape[1] + 1), 1.0)
+        inputs = on.ones(block.shape[1] + 1, settings.batch_size)
         for rows in on.put(shuffled_batches(rng, len(block), settings.batch_size)):
-            inputs[:, :-1] = frames[rows]
-            visible = inputs.mT
+            inputs[:-1] = on.take(frames, rows).mT
+            visible = inputs
             for layer, output in zip(below, outputs, strict=True):
-                activate(on.xp.matmul(layer, visible, out=output[:-1]), settings.units)
+                activate(on.matmul(layer, visible, out=output[:-1]), settings.units)
                 visible = output
             yield visible
 
