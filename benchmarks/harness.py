@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -74,8 +74,9 @@ class Bench:
 
     def time(self, function: Callable[[], T]) -> tuple[float, T]:
         """The seconds that `function` takes, with any programs that it runs, and its result."""
-        read = time.perf_counter if self.clock == "wall" else _cpu_seconds
-        with _one_core():
+        wall = self.clock == "wall"
+        read = time.perf_counter if wall else _cpu_seconds
+        with _one_core() if wall else nullcontext():
             start = read()
             result = function()
             return read() - start, result

@@ -1,6 +1,6 @@
 """T and extraction at speaker-recognition size: 512 components and 400 dimensions.
 
-Kaldi needs about a minute for one iteration here, so there is one, on part of the utterances.
+Kaldi needs about half a minute an iteration on 500 utterances, so that is all this row uses.
 Both sides read the same posteriors, pruned as Kaldi's sid/ recipes prune them.
 """
 
@@ -16,7 +16,7 @@ from benchmarks.versus_kaldi import (
     warm_up,
 )
 
-UTTERANCES, ITERS = 500, 1
+UTTERANCES, ITERS = 500, 2
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -31,7 +31,6 @@ def run(bench: Bench) -> Iterator[Row]:
 
     def seconds(train: str, extract: str, model: str) -> float:
         training = bench.shell(train.format(**job, dim=400, iters=ITERS, out=model))
-        print(model, training)
         return training + bench.shell(extract.format(**job, model=model, out="sid_w.ark"))
 
     kaldi = seconds(KALDI_TRAIN, KALDI_EXTRACT, "sid_kaldi.ie")
@@ -39,5 +38,5 @@ def run(bench: Bench) -> Iterator[Row]:
     check = fit_shortfall(
         *(bench.work / name for name in [*job.values(), "sid_our.ie", "sid_kaldi.ie"])
     )
-    work = f"T and extraction, 512 x 400, {ITERS} iteration on {count} utterances"
+    work = f"T and extraction, 512 x 400, {ITERS} iterations on {count} utterances"
     yield Row(work, "Kaldi", kaldi, ours, 2, check)

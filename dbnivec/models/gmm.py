@@ -136,7 +136,7 @@ def estimate_gmm(stats: GmmStats, previous: Gmm | None = None) -> Gmm:
 
 def _unless_constant(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """The columns' variances, but 1 where float32 frames could not tell them from zero."""
-    return np.where(variance > (np.finfo(np.float32).eps * mean) ** 2, variance, 1.0)
+    return np.where(variance > (4 * np.finfo(np.float32).eps * mean) ** 2, variance, 1.0)
 
 
 def expect(gmm: Gmm, blocks: Iterable[np.ndarray], threads: int = 1) -> tuple[GmmStats, float]:

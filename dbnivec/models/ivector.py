@@ -20,7 +20,6 @@ Stats = tuple[np.ndarray, np.ndarray]  # zeroth order: U x C; first order: U x C
 
 MAX_DIM = 2000  # memory grows with its square; speaker recognition uses up to 800
 BATCH = 128  # utterances at a time
-START_SPREAD = 0.1  # how far the first, random T moves a mean, in standard deviations
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,8 @@ def train_extractor(
     place = select(device)
     root, whitener = _roots(gmm.variances)
     noise = np.random.default_rng(seed).standard_normal((*gmm.means.shape, settings.dim))
-    t, curve = place.put(START_SPREAD * noise / np.sqrt(settings.dim)), []
+    t = place.put(noise / np.sqrt(settings.dim))  # moves each mean by about one standard deviation
+    curve = []
     for _ in range(settings.num_iters):
         batches = _batches(stats, gmm.means, whitener)
         sums = expect(Subspace(t), ((place.put(n), place.put(f)) for n, f in batches), threads)
