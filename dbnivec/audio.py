@@ -22,6 +22,7 @@ MIN_RATE, MAX_RATE = 2000, 768000
 HEADERLESS = {".pcm", ".raw"}  # 16 kHz, 16 bits, mono, little-endian
 SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".sph", *HEADERLESS}
 
+_MP3_LENGTH_TAG = re.compile(rb"\0{7}(Xing|Info)\0\0\0")
 _FLOAT_HEADROOM = 16  # floats that peak above this cannot have been meant to lie in [-1, 1]
 
 
@@ -99,11 +100,13 @@ def find_audio(folder: Path) -> list[Path]:
 def read(path: Path) -> Recording:
     """All channels of an audio file, at its own rate."""
     try:
-        if path.stat().st_size > 4 * MAX_SAMPLES:
-            raise InputError(f"{path}: larger than 4 GiB; split it into shorter recordings")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > 4 * MAX_SAMPLES
+            data = b"" if too_large else file.read()
+    except (OSError, ValueError) as error:  # ValueError: a name that this system cannot spell
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}; check the path") from None
+    if too_large:
+        raise InputError(f"{path}: larger than 4 GiB; split it into shorter recordings")
     if path.suffix.lower() in HEADERLESS and not data.startswith(b"RIFF"):
         return _pcm16(memoryview(data), str(path), 1, SAMPLE_RATE)
     return decode(data, str(path))
@@ -174,11 +177,13 @@ def _pcm16(data: memoryview, name: str, channels: int, rate: int) -> Recording:
 
 
 def _promised_size(data: bytes) -> int:
-    """How long an Ogg, AIFF or SPHERE file says it is. soundfile reads a cut one silently."""
+    """How long an Ogg, RF64, AIFF or SPHERE file says it is. soundfile reads cut ones silently."""
     if data.startswith(b"OggS"):
         last = data.rfind(b"OggS\0")
         page = data[last : last + 282].ljust(282, b"\0")  # a page's header, with its segment sizes
         return last + 27 + page[26] + sum(page[27 : 27 + page[26]])
+    if data.startswith(b"RF64"):
+        return int.from_bytes(data[20:28], "little")
     if data.startswith(b"FORM"):
         size = int.from_bytes(data[4:8], "big")
         return size if size < 0x7F000000 else 0  # a larger one was written to a pipe
@@ -200,12 +205,20 @@ def _decode_with_soundfile(data: bytes, name: str) -> Recording:
             f"{name}: not audio that can be decoded ({error.error_string.rstrip('.')}); "
             "copy it again, or convert it to WAV or FLAC"
         ) from None
-    guessed_length = file.format == "MP3" and b"Xing" not in data and b"Info" not in data
-    if len(samples) < file.frames and not guessed_length:
+    if file.format == "MP3" and not _MP3_LENGTH_TAG.search(data):
+        # libsndfile guesses the length from the size of the file, and stops there. Make it larger.
+        if samples.size and len(samples) == file.frames:
+            return _decode_with_soundfile(_empty_id3_tag(len(data)) + data, name)
+    elif len(samples) < file.frames:
         raise InputError(
             f"{name}: cut short, {len(samples)} of {file.frames} samples; copy it again"
         )
     return Recording(name, _rescaled(samples, name), file.samplerate)
+
+
+def _empty_id3_tag(size: int) -> bytes:
+    size = min(size, 2**28 - 1)
+    return b"ID3\3\0\0" + bytes(size >> shift & 127 for shift in (21, 14, 7, 0)) + bytes(size)
 
 
 def _rescaled(samples: np.ndarray, name: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser
 from dbnivec.kaldi.tables import TableWriter
 from dbnivec.pipeline.kaldi_models import read_extractor
+from dbnivec.threads import map_ahead
 
 BLOCK = 256  # utterances
 
@@ -33,6 +34,6 @@ def run(args: Namespace) -> None:
 
     batches = streaming.statistics(args, extractor.means, BLOCK)
     with TableWriter(args.output) as writer:
-        for keys, ivectors in streaming.in_order(extract, batches, args.num_threads, handover=1):
+        for keys, ivectors in map_ahead(extract, batches, args.num_threads):
             for key, ivector in zip(keys, ivectors, strict=True):
                 writer.write(key, ivector)

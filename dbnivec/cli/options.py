@@ -1,6 +1,8 @@
 """argparse with Kaldi's spellings: `--flag` or `--flag=false`, `--a_b` for `--a-b`, `--config`."""
 
 import argparse
+import os
+from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -10,6 +12,8 @@ from dbnivec.files import read_text
 from dbnivec.kaldi import conf
 
 T = TypeVar("T")
+
+_BOOL = "_BOOL_"  # shown as [BOOL]; argparse cannot wrap a usage line with brackets in a metavar
 
 
 class Parser(argparse.ArgumentParser):
@@ -30,13 +34,13 @@ class Parser(argparse.ArgumentParser):
             help="one --name=value a line; the command line overrides it",
         )
         self.add_argument(
-            "--num-threads", type=positive, default=1, metavar="N", help="cores to use (default 1)"
+            "--num-threads", type=_threads, default=1, metavar="N", help="cores to use (default 1)"
         )
 
     def add_flag(self, name: str, doc: str, default: bool = False) -> None:
         self._flags.add(name)
         doc = f"{doc} (default {str(default).lower()})"
-        self.add_argument(name, type=_boolean, default=default, metavar="BOOL", help=doc)
+        self.add_argument(name, type=_boolean, default=default, metavar=_BOOL, help=doc)
 
     def add_channel(self) -> None:
         self.add_argument(
@@ -63,7 +67,7 @@ class Parser(argparse.ArgumentParser):
         option = f"--{name.replace('_', '-')}"
         if isinstance(default, bool):
             self._flags.add(option)
-        kind = type(default).__name__.upper()
+        kind = _BOOL if isinstance(default, bool) else type(default).__name__.upper()
         self.add_argument(option, dest=f"setting {field}", metavar=kind, help=doc)
 
     def parse(self, words: list[str]) -> argparse.Namespace:
@@ -78,19 +82,26 @@ class Parser(argparse.ArgumentParser):
     def _parse(self, words: list[str], place: str) -> argparse.Namespace:
         end = words.index("--") if "--" in words else len(words)
         try:
-            return self.parse_args([self._respelt(word) for word in words[:end]] + words[end:])
+            return self.parse_args([*self._respelt(words[:end]), *words[end:]])
         except InputError as error:
             raise InputError(f"{place}{error}") from None
 
-    def _respelt(self, word: str) -> str:
-        if not word.startswith("--"):
-            return word
-        name, equals, value = word.partition("=")
-        name = name.replace("_", "-")
-        if name not in self._option_string_actions:
-            raise conf.unsupported(name[2:], [each[2:] for each in self._option_string_actions])
-        # A bare flag gets its value here, or argparse would take the next word for it.
-        return f"{name}={value or 'true'}" if name in self._flags else name + equals + value
+    def _respelt(self, words: list[str]) -> Iterator[str]:
+        while words:
+            word = words.pop(0)
+            if not word.startswith("--"):
+                yield word
+                continue
+            name, equals, value = word.partition("=")
+            name = name.replace("_", "-")
+            if name not in self._option_string_actions:
+                raise conf.unsupported(name[2:], [each[2:] for each in self._option_string_actions])
+            if name in self._flags and not equals:  # or argparse would take any next word for it
+                equals, value = "=", words.pop(0) if words[:1] in (["true"], ["false"]) else "true"
+            yield name + equals + value
+
+    def format_help(self) -> str:
+        return super().format_help().replace(_BOOL, "[BOOL]")
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")
@@ -101,7 +112,9 @@ def settings(args: argparse.Namespace, defaults: T) -> T:
     own = {each.name for each in fields(defaults)} | set(conf.FIXED)  # type: ignore[arg-type]
     given = {name: getattr(args, f"setting {name}", None) for name in own}
     options = {name.replace("_", "-"): text for name, text in given.items() if text is not None}
-    return conf.apply_options(defaults, options, ", ".join(map(str, args.config or ["options"])))
+    return conf.apply_options(
+        defaults, options, ", ".join(map(str, args.config or ["command line"]))
+    )
 
 
 def natural(text: str) -> int:
@@ -114,6 +127,11 @@ def positive(text: str) -> int:
     if natural(text) == 0:
         raise argparse.ArgumentTypeError("must be at least 1")
     return int(text)
+
+
+def _threads(text: str) -> int:
+    """More threads than cores would only take memory."""
+    return min(positive(text), os.cpu_count() or 1)
 
 
 def _boolean(text: str) -> bool:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from dbnivec.kaldi import conf
 from dbnivec.kaldi.datadir import FeatureCheck
 from dbnivec.kaldi.tables import Table, read_matrices, read_posteriors
 from dbnivec.kaldi.waves import recording_loaders
+from dbnivec.threads import map_ahead
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -28,26 +29,12 @@ def batched(items: Iterable[A], size: int) -> Iterator[list[A]]:
         yield batch
 
 
-def in_order(
-    work: Callable[[A], B], items: Iterable[A], threads: int, handover: int = HANDOVER
-) -> Iterator[B]:
-    """`map` on several threads, reading no further ahead than keeps them busy."""
+def in_order(work: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[B]:
+    """`map` over utterances on several threads."""
     if threads == 1:
-        yield from map(work, items)
-        return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    pending: deque[Future[list[B]]] = deque()
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for batch in batched(items, handover):
-            pending.append(pool.submit(list, map(work, batch)))
-            if len(pending) > threads + 1:
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        return map(work, items)
+    batches = map_ahead(lambda batch: list(map(work, batch)), batched(items, HANDOVER), threads)
+    return chain.from_iterable(batches)
 
 
 def warn(message: str) -> None:

@@ -30,6 +30,8 @@ def run(args: Namespace) -> None:
     options, ubm = settings(args, IvectorSettings()), read_ubm(args.ubm)
     batches = streaming.statistics(args, ubm.means, BLOCK)
     with spooled((zeroth, first) for _, zeroth, first in batches) as stats:
-        extractor, history = train_extractor(ubm, stats, options, args.seed)
+        extractor, history = train_extractor(
+            ubm, stats, options, args.seed, threads=args.num_threads
+        )
     write_extractor(args.output, extractor, args.binary)
     print(f"log-likelihood gain per frame: {history['log_likelihood'][-1]:.4f}", file=sys.stderr)

@@ -27,6 +27,6 @@ def run(args: Namespace) -> None:
     options = settings(args, GmmSettings())
     utterances = (frames for _, frames in streaming.features(args.feats))
     with spooled(map(np.concatenate, streaming.batched(utterances, BLOCK))) as blocks:
-        gmm, history = train_gmm(blocks, options, args.seed)
+        gmm, history = train_gmm(blocks, options, args.seed, args.num_threads)
     write_ubm(args.output, gmm, args.binary)
     print(f"log-likelihood per frame: {history['log_likelihood'][-1]:.4f}", file=sys.stderr)

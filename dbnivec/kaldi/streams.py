@@ -8,7 +8,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.files import atomic
+from dbnivec.kaldi.pipes import read_from, write_to
 
 _READ_AHEAD = 4096  # small, so that the bulk of an array goes straight from the file into place
 _PIECE = 1 << 24  # the most that is allocated on the word of a header alone
@@ -134,12 +135,13 @@ def named_files(name: str) -> list[Path]:
 
 
 @contextmanager
-def open_input(name: str | Path) -> Iterator[Source]:
+def open_input(name: str | Path, quiet: bool = False) -> Iterator[Source]:
+    """`quiet` drops the stderr of a command that succeeds."""
     if name == "-":
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as file:
             yield Source(file)
     elif isinstance(name, str) and is_command(name):
-        with _command(name[:-1].strip(), "stdout") as pipe:
+        with read_from(name[:-1].strip(), quiet) as pipe:
             yield Source(pipe)
     else:
         path, offset = split_offset(name) if isinstance(name, str) else (name, None)
@@ -163,7 +165,7 @@ def open_output(name: str | Path) -> Iterator[Any]:
         if name == "-":
             yield stack.enter_context(open(sys.stdout.fileno(), "wb", closefd=False))
         elif isinstance(name, str) and name.startswith("|"):
-            yield stack.enter_context(_command(name[1:].strip(), "stdin"))
+            yield stack.enter_context(write_to(name[1:].strip()))
         elif isinstance(name, str) and (is_command(name) or not name):
             raise InputError(f"cannot write to {name!r}; an output pipe is written `| command`")
         else:
@@ -172,40 +174,3 @@ def open_output(name: str | Path) -> Iterator[Any]:
             if not is_device:  # resolved, because Kaldi's storage/ layout links each ark elsewhere
                 path = stack.enter_context(atomic(path.resolve()))
             yield stack.enter_context(path.open("wb"))
-
-
-@contextmanager
-def _command(command: str, end: str) -> Iterator[Any]:
-    """The stdin or stdout of a shell command. Its failure is a refusal that quotes its stderr."""
-    import subprocess
-    import tempfile
-
-    pipes: dict[str, Any] = {end: subprocess.PIPE}
-    with tempfile.TemporaryFile() as log:
-        # Without pipefail, `missing-tool x | sox ...` would pass for a success.
-        shell = ["bash", "-o", "pipefail", "-c", command.replace("\0", "")]
-        process = subprocess.Popen(shell, stderr=log, bufsize=0 if end == "stdout" else -1, **pipes)
-        pipe = getattr(process, end)
-        symptom: Exception | None = None
-        try:
-            yield pipe
-            while end == "stdout" and pipe.read(1 << 16):
-                pass
-        except (InputError, BrokenPipeError) as error:
-            symptom = error
-        except BaseException:
-            process.terminate()
-            raise
-        finally:
-            # If it still has output for us, it is about to fail only because we stop listening.
-            interrupted = symptom is not None and end == "stdout" and bool(pipe.read(1))
-            with suppress(BrokenPipeError):
-                pipe.close()
-            status = process.wait()
-        # 141 is SIGPIPE, as in `copy-feats ... | head`.
-        if status not in (0, 141) and not interrupted:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 600))
-            said = " ".join(log.read().decode(errors="replace").split()) or "no message"
-            raise InputError(f"`{command}` exited with status {status} ({said}); fix the command")
-        if symptom:
-            raise symptom

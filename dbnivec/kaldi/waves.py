@@ -40,7 +40,7 @@ def read_recording(entry: str) -> audio.Recording:
         with located(entry), open_input(entry) as source:
             data = _take_wav(source, False)
     elif is_command(entry):
-        with located(entry), open_input(entry) as source:
+        with located(entry), open_input(entry, quiet=True) as source:
             data = source.take_rest(_MAX_BYTES)
     else:
         return audio.read(Path(entry))

@@ -57,6 +57,13 @@ def test_arrays_come_out_on_the_16_bit_scale(array):
     assert error_in_db(audio.from_array(array, 16000)) < -70
 
 
+def test_an_mp3_without_a_length_tag_is_read_to_its_end():
+    loud_then_silent = np.append(np.random.default_rng(0).uniform(-0.5, 0.5, 4000), np.zeros(60000))
+    data = save("a.mp3", loud_then_silent).read_bytes()
+    Path("a.mp3").write_bytes(data[data.index(data[:2], data.index(b"Xing")) :])
+    assert 64000 <= len(audio.load("a.mp3")) < 66000
+
+
 def test_headerless_pcm():
     CLEAN.round().astype("<i2").tofile("a.pcm")
     assert error_in_db(audio.load("a.pcm")) < -70
@@ -96,7 +103,9 @@ def test_a_wav_from_a_pipe_gives_all_its_samples(size, subtype):
     assert error_in_db(read_recording("cat a.wav |").mono()) < -70
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.ogg", "a.mp3", "a.aiff", "a.nist"])
+@pytest.mark.parametrize(
+    "name", ["a.wav", "a.flac", "a.ogg", "a.mp3", "a.aiff", "a.nist", "a.rf64"]
+)
 @pytest.mark.parametrize("share", [0.002, 0.6, 0.9])
 def test_a_cut_file_is_refused_by_name(name, share):
     data = save(name).read_bytes()

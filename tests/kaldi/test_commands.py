@@ -12,7 +12,7 @@ import pytest
 
 from dbnivec import cli
 from dbnivec.cli.spool import spooled
-from dbnivec.cli.streaming import in_order
+from dbnivec.cli.streaming import HANDOVER, in_order
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.kaldi.conf import parse_conf
@@ -55,6 +55,7 @@ def test_every_command_has_help(name, capsys):
     [
         ("--deltas", 39),
         ("--deltas=false", 13),
+        ("--deltas false", 13),
         ("--deltas=T --num_ceps=10 --high-freq -400", 30),
         ("--config=conf", 60),
         ("--num-ceps 5 --config conf --deltas=false", 5),
@@ -104,7 +105,8 @@ def test_threads_do_not_change_the_output(chain):
 
 def test_threads_really_work_side_by_side():
     all_there = threading.Barrier(3, timeout=60)
-    assert sorted(in_order(lambda _: all_there.wait(), range(3), 3, handover=1)) == [0, 1, 2]
+    arrivals = in_order(lambda _: all_there.wait(), range(3 * HANDOVER), 3)
+    assert sorted(arrivals) == sorted([0, 1, 2] * HANDOVER)
 
 
 def test_a_shell_pipeline_loads_no_heavy_library(chain):

@@ -245,6 +245,15 @@ def test_failed_pipes_are_refused_with_their_own_words():
         write("ark:| echo full >&2; exit 4", {"a": np.zeros((9000, 40))})
 
 
+def test_a_pipes_warnings_are_passed_on_and_its_failure_never_hides_ours(capsys):
+    write("ark:| cat > a; echo careful >&2", {"a": TEN_ROWS})
+    assert len(list(read_matrices("ark:echo mind >&2; cat a |"))) == 1
+    assert capsys.readouterr().err == "careful\nmind\n"
+    refused(read_vectors("ark:cat a; yes |"), "expected a vector")
+    with pytest.raises(InputError, match="cannot be an id"):
+        write("ark:| cat > b; exit 1", {"two words": TEN_ROWS})
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
