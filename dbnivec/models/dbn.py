@@ -26,7 +26,7 @@ __all__ = ["Dbn", "Examples", "FinetuneSettings", "finetune", "finetune_stacked"
 History = dict[str, Any]
 
 _LOSS_EVERY = 8  # minibatches: enough for a curve, and the gradient does not need the loss
-_DIVERGED = 1e4  # a loss far above any untrained network's
+_DIVERGED = 1e4  # a loss or a weight far above any sound network's
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,8 @@ def finetune_stacked(
     networks = [_checked(blocks, num_classes) for blocks in examples]
     batches = ResidentExamples(networks, seeds, settings.epochs, settings.batch_size, on)
     trainer = _Trainer(stacks, num_classes, batches.num_components, settings, seeds, on)
-    steps, dbns = [], {}
+    steps: list[Array] = []
+    dbns: dict[int, Dbn] = {}
     for batch in batches:
         steps.append(trainer.step(batch, with_loss=True))
         dbns |= {n: trainer.dbn(n) for n, last in enumerate(batches.steps) if last == len(steps)}
@@ -144,6 +145,7 @@ class _Trainer:
         self.networks = Networks(
             layers, stacks[0].units, num_classes, settings.alpha, settings.batch_size, on
         )
+        self.settings = settings
         parameters, rate = self.networks.parameters, settings.learning_rate
         if settings.optimizer == "sgd":
             self.update = optimizers.sgd(parameters, rate, settings.momentum)
@@ -163,6 +165,8 @@ class _Trainer:
 
     def dbn(self, network: int) -> Dbn:
         *hidden, heads = self.networks.layers_of(network)
+        largest = np.max([abs(layer).max() for layer in (*hidden, heads)])
+        _check_bounded(largest, self.settings.epochs, self.settings)  # the last steps had no loss
         split = self.networks.num_classes
         return Dbn(Stack(tuple(hidden), self.networks.units), heads[:split], heads[split:])
 
@@ -186,9 +190,13 @@ def _checked(examples: Iterable[Examples], num_classes: int) -> Iterator[Batch]:
 
 def _mean_loss(losses: Array, epoch: int, settings: FinetuneSettings) -> float:
     loss = float(losses.mean())
-    if not loss < _DIVERGED:  # true of NaN too
+    _check_bounded(loss, epoch, settings)
+    return loss
+
+
+def _check_bounded(value: float, epoch: int, settings: FinetuneSettings) -> None:
+    if not value < _DIVERGED:  # true of NaN too
         raise InputError(
             f"fine-tuning diverged in epoch {epoch}; "
             f"lower its learning_rate from {settings.learning_rate:g}"
         )
-    return loss

@@ -10,8 +10,10 @@ import numpy as np
 
 from dbnivec.models.device import Array, Device, namespace, to_numpy
 
-_TILE = 1 << 17  # kernel values made at a time on the CPU: they are used while still in its cache
-_CURVATURE, _RATE, _STEPS, _ROWS = 0.02, 0.06, 100, 64
+# The stochastic solver's constants, chosen by the training objective on Mandarin syllables.
+_STEPS = 100
+_RATE = 0.06  # of the first step; the last one's is nearly 0
+_CURVATURE = 0.02  # what an example is taken to add, per unit of C, in place of the hinge's kink
 
 
 @dataclass(frozen=True)
@@ -24,22 +26,20 @@ class Machines:
     def decisions(self, vectors: np.ndarray) -> np.ndarray:
         """f(x), problems x examples."""
         left, right = kernel_factors(self.centres, vectors, self.gamma)
-        result = np.repeat(self.biases[:, None], len(vectors), axis=1)
-        for columns in _slices(len(vectors), 512):
-            for rows in _slices(len(left), _TILE // 512):
-                result[:, columns] += self.coefficients[:, rows] @ kernel(
-                    left[rows], right[columns]
-                )
-        return result
+        result = np.empty((len(vectors), len(self.biases)), np.float32)
+        for rows in _tiles(right):
+            result[rows] = kernel(right[rows], left) @ self.coefficients.T + self.biases
+        return result.T
 
     def first(self, count: int) -> "Machines":
+        """The first `count` machines, without the centres that only the others use."""
         used = self.coefficients[:count].any(0)
         coefficients = self.coefficients[:count].compress(used, axis=1)
         return Machines(self.gamma, self.centres[used], coefficients, self.biases[:count])
 
 
 def kernel_factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rows u for x and v for y such that u'v = -gamma |x - y|^2, the log of the kernel."""
+    """Rows u for x and v for y such that u'v is log2 of the kernel: one product gives them all."""
     origin = x.sum(0) / max(len(x), 1)  # small norms lose less to rounding
     x, y = (np.asarray((each - origin) * (2 * gamma) ** 0.5, np.float32) for each in (x, y))
     left = np.column_stack([x, -np.vecdot(x, x) / 2, np.ones_like(x[:, 0])])
@@ -48,6 +48,7 @@ def kernel_factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarr
 
 
 def kernel(left: Array, right: Array) -> Array:
+    """k(x, y) for all pairs of rows of the two factors, never so small as to be denormal."""
     exponents = left @ right.mT
     xp = namespace(exponents)
     return xp.exp2(xp.clip(exponents, -40.0, 0.0, out=exponents), out=exponents)
@@ -79,7 +80,8 @@ def solve_in_basis(
     """With a random sample of the vectors as centres (Nystroem's method), in linear time.
 
     The loss stays the true hinge. Its subgradients on large minibatches are divided by a model of
-    the curvature, so that about a hundred steps of falling size suffice.
+    the curvature, so that about a hundred steps of falling size suffice. The biases stay 0: the
+    kernels themselves can add up to a constant.
     """
     from scipy.linalg import cho_factor, cho_solve
 
@@ -109,7 +111,7 @@ def solve_in_basis(
 def _hinge_pull(a: Array, left: Array, right: Array, signs: Array) -> Array:
     """The sum of sign_i k(centres, x_i) over the examples inside the margin: problems x centres."""
     pull = namespace(a).zeros_like(a)
-    for rows in _slices(len(right), _ROWS if isinstance(a, np.ndarray) else 8192):
+    for rows in _tiles(right):
         values = kernel(right[rows], left)
         inside = signs[rows] * (values @ a.mT) < 1
         pull += (signs[rows] * inside).mT @ values
@@ -123,5 +125,7 @@ def _second_moments(left: Array, right: Array) -> np.ndarray:
     return to_numpy(values.mT @ values) / len(right)
 
 
-def _slices(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
+def _tiles(examples: Array) -> list[slice]:
+    """Few examples at a time on the CPU, so that kernel values are used while in its cache."""
+    size = 64 if isinstance(examples, np.ndarray) else 8192
+    return [slice(start, start + size) for start in range(0, len(examples), size)]

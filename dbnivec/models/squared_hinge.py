@@ -9,6 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 _RANK = 192  # principal directions that the preconditioner treats exactly
+_MOST_ITERATIONS = 500
+_TINY = 1e-30  # keeps 0 / 0 out of the problems that are already solved
 
 
 def solve(
@@ -25,34 +27,26 @@ def solve(
     by preconditioned conjugate gradients, until the gradient has shrunk to `tolerance` of its size.
     """
     precondition = _preconditioner(vectors, rng)
-    solutions = np.zeros((len(signs), vectors.shape[1]), np.float32)
-    unsolved = np.arange(len(signs))
+    weights = np.zeros((len(signs), vectors.shape[1]), np.float32)
     slacks = np.ones_like(costs)  # 1 - sign w'x
-    direction, last_gradient = np.zeros_like(solutions), np.zeros_like(solutions)
-    last_size = first_size = np.full((len(signs), 1), np.inf, np.float32)
-    for iteration in range(500):
-        weights, active_costs = solutions[unsolved], costs * (slacks > 0)
+    direction = last_gradient = np.zeros_like(weights)
+    last_size = goal = np.ones_like(weights[:, :1])
+    for iteration in range(_MOST_ITERATIONS):
+        active_costs = costs * (slacks > 0)
         gradient = weights - 2 * ((active_costs * slacks * signs) @ vectors)
         newton = precondition(gradient, 2 * active_costs.mean(1, keepdims=True))
         size = _dot(gradient, newton)
-        first_size = first_size if iteration else size
-        polak_ribiere = np.maximum(0, _dot(gradient - last_gradient, newton) / last_size)
-        direction = polak_ribiere * direction - newton
-
-        keep = (size > tolerance**2 * first_size)[:, 0]
-        if not keep.any():
+        goal = goal if iteration else tolerance**2 * size
+        if (size <= goal).all():
             break
-        if not keep.all():
-            state = unsolved, signs, costs, slacks, weights, direction, gradient, size, first_size
-            unsolved, signs, costs, slacks, weights, direction, gradient, size, first_size = (
-                each[keep] for each in state
-            )
+        polak_ribiere = _dot(gradient - last_gradient, newton) / (last_size + _TINY)
+        direction = (polak_ribiere.clip(0) * direction - newton) * (size > goal)
         gains = signs * (direction @ vectors.T)
         step = _line_search(weights, direction, slacks, gains, costs)
-        solutions[unsolved] += step * direction
+        weights += step * direction
         slacks -= step * gains
         last_gradient, last_size = gradient, size
-    return solutions
+    return weights
 
 
 def _line_search(
@@ -64,7 +58,7 @@ def _line_search(
 ) -> np.ndarray:
     """Newton's method along `direction`, where a unit step takes `gains` off the `slacks`."""
     step = np.zeros((len(weights), 1), np.float32)
-    cost_gains, length = 2 * costs * gains, _dot(direction, direction)
+    cost_gains, length = 2 * costs * gains, _dot(direction, direction) + _TINY
     for _ in range(20):
         pull = cost_gains * (slacks > step * gains)
         last = step

@@ -61,7 +61,7 @@ class _Column:
         self._starts: list[int] = []
 
     def append(self, array: np.ndarray) -> None:
-        digest = xxh3_128_digest(array.ravel())
+        digest = xxh3_128_digest(array.ravel().data)
         if digest not in self._known:
             self._known[digest] = sum(map(len, self._pieces))
             self._pieces.append(self._on.put(array))

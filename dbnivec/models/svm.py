@@ -99,7 +99,7 @@ def _choose_c(
     scores = weights.reshape(-1, vectors.shape[1]) @ vectors.T
     scores = scores.reshape(len(candidates), len(held_out), -1, len(vectors))
     folds, tests = held_out.nonzero()
-    importance = _balancing(labels, held_out.any(0))[tests]
+    importance = _balancing(labels, held_out.sum(0))[tests]
     fits = [
         calibration.fit_scale(each[folds, :, tests], labels[tests], importance) for each in scores
     ]

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC, LinearSVC
+
+from dbnivec.errors import InputError
+from dbnivec.models import calibration, rbf, squared_hinge
+from dbnivec.models.svm import LinearSvmSettings, RbfSvmSettings, train_linear_svm, train_rbf_svm
+
+BACK_ENDS = {
+    "linear": (train_linear_svm, LinearSvmSettings()),
+    "rbf": (train_rbf_svm, RbfSvmSettings()),
+    "rbf in a basis": (train_rbf_svm, RbfSvmSettings(centres=5)),
+}
+every_back_end = pytest.mark.parametrize(("train", "settings"), BACK_ENDS.values(), ids=BACK_ENDS)
+
+
+def clouds(labels, dim=6, spread=1.0, seed=0):
+    return np.eye(dim)[labels] + spread * np.random.default_rng(seed).normal(
+        size=(len(labels), dim)
+    )
+
+
+def curved(count, seed):
+    """Three noisy classes that no planes separate."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-1, 1, (count, 8))
+    scores = x[:, :3] * x[:, 3:6] + 0.2 * rng.normal(size=(count, 3))
+    return x, scores.argmax(1), np.arange(count) % 10
+
+
+@pytest.mark.parametrize(("count", "dim"), [(300, 10), (80, 400), (400, 250)])
+def test_linear_solutions_equal_liblinears(count, dim):
+    rng = np.random.default_rng(0)
+    signs = rng.choice([-1, 1], (3, count)).astype(np.float32)
+    vectors = (clouds((signs[0] > 0) * 1, dim) / dim**0.5).astype(np.float32)
+    costs = (rng.random((3, count)) * [[0.01], [1], [30]]).astype(np.float32)
+    ours = squared_hinge.solve(vectors, signs, costs, 1e-5, rng)
+    for weights, targets, cost in zip(ours, signs, costs, strict=True):
+        theirs = LinearSVC(fit_intercept=False, dual=False, tol=1e-9).fit(vectors, targets, cost)
+        assert np.linalg.norm(weights - theirs.coef_) < 2e-3 * np.linalg.norm(theirs.coef_)
+
+
+def test_the_linear_svm_decides_as_scikit_learns_balanced_one():
+    labels = np.repeat([0, 1, 2], [500, 100, 30])
+    vectors, settings = 50 + 7 * clouds(labels), LinearSvmSettings(c=(0.5,))
+    ours = train_linear_svm(vectors, labels, np.arange(630) % 5, 3, settings, 0)
+    scaled = (vectors - vectors.mean(0)) / np.sqrt(vectors.var(0).sum())
+    theirs = LinearSVC(C=0.5).fit(scaled, labels, 210 / np.bincount(labels)[labels])
+    assert (ours.probabilities(vectors).argmax(1) == theirs.predict(scaled)).mean() > 0.995
+
+
+def test_what_only_identifies_the_speaker_earns_no_confidence():
+    speakers = np.arange(600) % 30
+    labels, vectors = speakers % 2, clouds(speakers, dim=30, spread=0.1)
+    svm = train_linear_svm(vectors, labels, speakers, 2, LinearSvmSettings(), 0)
+    assert svm.probabilities(vectors).max() < 0.7
+
+
+def test_a_large_c_is_chosen_when_the_classes_differ_faintly():
+    labels = np.arange(600) % 2
+    vectors = clouds(labels, spread=0.3) * [0.02, 0.02, 1, 1, 1, 1]
+    assert train_linear_svm(vectors, labels, np.arange(600) % 7, 2, LinearSvmSettings(), 0).c >= 10
+
+
+def test_the_kernel_equals_scikit_learns():
+    x, y = 100 + clouds(np.zeros(20, int)), 100 + clouds(np.ones(30, int), seed=1)
+    ours = rbf.kernel(*rbf.kernel_factors(x, y, 0.2))
+    np.testing.assert_allclose(ours, rbf_kernel(x, y, gamma=0.2), atol=1e-5)
+
+
+@pytest.mark.parametrize(("centres", "agreement"), [(3000, 0.98), (400, 0.93)])
+def test_the_rbf_svm_decides_as_libsvm_and_is_calibrated(centres, agreement):
+    (vectors, labels, speakers), (tests, truth, _) = curved(3000, 0), curved(6000, 1)
+    svm = train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(centres=centres), 0)
+    ours, theirs = (
+        svm.probabilities(tests),
+        SVC(C=16, gamma=0.2).fit(vectors, labels).predict(tests),
+    )
+    accuracy = (ours.argmax(1) == truth).mean()
+    assert (ours.argmax(1) == theirs).mean() > agreement
+    assert accuracy > (theirs == truth).mean() - 0.003
+    assert ours.max(1).mean() == pytest.approx(accuracy, abs=0.04)
+
+
+def test_the_rbf_svm_is_the_same_on_torch():
+    vectors, labels, speakers = curved(1000, 0)
+    first, again, on_torch = (
+        train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(centres=100), 0, device)
+        for device in ("cpu", "cpu", "torch")
+    )
+    expected = first.probabilities(vectors)
+    np.testing.assert_array_equal(again.probabilities(vectors), expected)
+    assert abs(on_torch.probabilities(vectors) - expected).mean() < 0.01
+
+
+def test_calibration_recovers_a_planted_scale():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 4))
+    labels = rng.multinomial(1, softmax(2.5 * scores, axis=1)).argmax(1)
+    assert calibration.fit_scale(scores, labels, np.ones(5000))[0] == pytest.approx(2.5, rel=0.1)
+
+
+def test_inner_folds_hold_out_whole_speakers():
+    speakers, labels = np.arange(120) // 12, np.arange(120) % 4
+    folds = calibration.inner_folds(labels, speakers, 3, np.random.default_rng(0))
+    assert (folds.sum(0) == 1).all()
+    for held_out in folds:
+        assert not set(speakers[held_out]) & set(speakers[~held_out])
+
+
+@every_back_end
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("labels", "speakers"),
+    [
+        ([0, 1, 3] * 8, ["ann"] * 24),
+        ([0, 1] * 10 + [3] * 6, ["ann"] * 10 + ["bo"] * 10 + ["cy"] * 6),
+        ([0] * 9 + [3] * 9, ["ann"] * 9 + ["bo"] * 9),
+        ([0, 1, 3], ["ann", "bo", "cy"]),
+        ([3] * 9, ["ann", "bo", "cy"] * 3),
+        ([3], ["ann"]),
+    ],
+    ids=["one speaker", "rare class", "speaker a class", "one each", "one class", "one example"],
+)
+def test_scant_training_sets(train, settings, labels, speakers):
+    labels = np.array(labels)
+    vectors = clouds(labels, spread=0.05)
+    svm = train(vectors, labels, speakers, 4, settings, 0)
+    probabilities = svm.probabilities(vectors)
+    np.testing.assert_array_equal(probabilities.argmax(1), labels)
+    np.testing.assert_allclose(probabilities.sum(1), 1)
+    assert not probabilities[:, 2].any()
+    assert svm.probabilities(vectors[:0]).shape == (0, 4)
+
+
+@every_back_end
+@pytest.mark.filterwarnings("error")
+def test_identical_vectors_give_even_odds(train, settings):
+    svm = train(np.ones((400, 3)), np.arange(400) % 2, np.arange(400) % 5, 2, settings, 0)
+    np.testing.assert_allclose(svm.probabilities(np.ones((1, 3))), 0.5, atol=0.1)
+
+
+@every_back_end
+def test_vectors_with_nan_are_refused(train, settings):
+    with pytest.raises(InputError, match="NaN"):
+        train(np.array([[0.0], [np.nan]]), np.arange(2), ["ann", "bo"], 2, settings, 0)
