@@ -13,7 +13,8 @@ from typing import Any
 from dbnivec.errors import InputError
 
 # Naming the candidates keeps a short Chinese file from being taken for Korean or Cyrillic.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+# Bytes that are valid UTF-8 are read as UTF-8.
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 _FORMULA = re.compile(r"^(?=[=@]|[+-](?![\d.]*$))")
 
@@ -23,7 +24,8 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     candidates = [encoding] if encoding else ENCODINGS
-    text = from_bytes(path.read_bytes(), cp_isolation=candidates, threshold=1.0).best()
+    readings = from_bytes(path.read_bytes(), cp_isolation=candidates, threshold=1.0)
+    text = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if text is None:
         raise InputError(f"{path}: not {encoding or 'readable'} text; save it as UTF-8")
     return str(text).removeprefix("\ufeff")

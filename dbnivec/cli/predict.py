@@ -63,7 +63,7 @@ def _answers(model: Any, args: Namespace) -> Iterator[Answer]:
         return [{"file": u.id} | (answers.get(u.id) or _fault(u.id, faults)) for u in group]
 
     groups = [list(group) for _, group in groupby(items, lambda item: getattr(item, "wav", None))]
-    for answers in in_order(label, groups, args.num_threads, handover=1):
+    for answers in in_order(label, groups, args.num_threads):
         yield from answers
 
 
