@@ -103,8 +103,26 @@ def _prefetch(_: Any, array: Any, row: Any) -> Any:
     return types.none(array, types.intp), lower
 
 
+def _transpose(_: Any, values: Any, step: Any, out: Any) -> Any:
+    def lower(context: Any, builder: Any, _: Any, args: Any) -> None:
+        data = context.make_array(values)(context, builder, args[0]).data
+        starts = (
+            builder.gep(data, [builder.mul(args[1], cgutils.intp_t(n))]) for n in range(LANES)
+        )
+        rows = [builder.load(builder.bitcast(at, _FLOATS.as_pointer()), align=4) for at in starts]
+        masks = np.arange(2 * LANES).reshape(2, LANES).T.reshape(2, LANES).tolist()
+        for _ in range(LANES.bit_length() - 1):  # riffling the two halves four times transposes
+            pairs = zip(rows[: LANES // 2], rows[LANES // 2 :], strict=True)
+            rows = [builder.shuffle_vector(*pair, _INTS(mask)) for pair in pairs for mask in masks]
+        for n, row in enumerate(rows):
+            builder.store(row, _row(context, builder, out, args[2], cgutils.intp_t(n)), align=4)
+
+    return types.none(values, types.intp, out), lower
+
+
 load: Any = intrinsic(_load)  # load(array, row), from a contiguous array of rows x LANES
 store: Any = intrinsic(_store)  # store(array, row, x)
+transpose: Any = intrinsic(_transpose)  # out[n, lane] = values[lane * step + n], for n < LANES
 prefetch: Any = intrinsic(_prefetch)  # prefetch(array, row): a hint, safe beyond the end
 spread = _operation(_lanes, lambda builder, number: number)  # the number in every lane
 sqrt = _operation(_lanes, lambda builder, x: _llvm(builder, "sqrt", _FLOATS, x))

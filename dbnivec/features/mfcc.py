@@ -41,10 +41,13 @@ class MfccSettings:
         nyquist = self.sample_frequency / 2
         if not (self.allow_downsample and self.allow_upsample):
             raise InputError("audio is always resampled; remove allow_downsample, allow_upsample")
-        if not (4 <= self.window_size <= MAX_FRAME_SAMPLES and self.window_shift >= 1):
+        if not (
+            4 <= self.window_size <= MAX_FRAME_SAMPLES
+            and 1 <= self.window_shift <= MAX_FRAME_SAMPLES
+        ):
             raise InputError(
                 f"frame_length and frame_shift give {self.window_size} and {self.window_shift} "
-                f"samples, not 4 to {MAX_FRAME_SAMPLES} and at least 1; give both in milliseconds"
+                f"samples, too few or over {MAX_FRAME_SAMPLES}; give both in milliseconds"
             )
         if not self.low_freq < self.upper_edge <= nyquist:
             raise InputError(

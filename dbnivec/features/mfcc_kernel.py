@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dbnivec.features.fft_kernel import plan, power_spectrum
-from dbnivec.simd import LANES, exact_kernel, load, spread, store, sum_rows, zero_lanes
+from dbnivec.simd import LANES, exact_kernel, load, spread, store, sum_rows, transpose, zero_lanes
 
 
 def mel_energies(
@@ -19,37 +19,39 @@ def mel_energies(
 ) -> np.ndarray:
     """(bins + 2) x frames: the mel energies, then the raw energy, then the windowed energy."""
     bins, half = filters.shape
-    energies = zero_lanes(bins + 2, -(-count // LANES))
-    scratch = zero_lanes(2, 2 * half)
+    energies = np.empty((bins + 2, max(count, LANES)), np.float32)
+    needed = (energies.shape[1] - 1) * shift + max(len(window), LANES)
+    if len(samples) < needed:
+        samples = np.pad(samples, (0, needed - len(samples)))
+    scratch = zero_lanes(2, max(2 * half, LANES))
     _all_frames(
-        samples, count, shift, remove_dc, preemphasis, window, filters, plan(2 * half),
-        *scratch, energies,
-    )  # fmt: skip
-    return energies.reshape(bins + 2, -1)[:, :count]
+        samples, shift, remove_dc, preemphasis, window, filters, plan(2 * half), *scratch, energies
+    )
+    return energies[:, :count]
 
 
 @exact_kernel
 def _all_frames(
-    samples: Any, count: int, shift: int, remove_dc: bool, preemphasis: float, window: Any,
-    filters: Any, tables: Any, frame: Any, spectrum: Any, energies: Any,
+    samples: Any, shift: int, remove_dc: bool, preemphasis: float, window: Any, filters: Any,
+    tables: Any, frame: Any, spectrum: Any, energies: Any,
 ) -> None:  # fmt: skip
-    bins, groups, size = len(filters), energies.shape[1], len(window)
+    bins, count, size = len(filters), energies.shape[1], len(window)
     bands = _bands(filters)
-    for group in range(groups):
-        for lane in range(LANES):
-            source = samples[min(group * LANES + lane, count - 1) * shift :]
-            for n in range(size):
-                frame[n, lane] = source[n]
+    for group in range(0, count, LANES):
+        first = min(group, count - LANES)  # a last, short step overlaps the one before it
+        for block in range(0, size, LANES):
+            n = max(0, min(block, size - LANES))
+            transpose(samples[first * shift + n :], shift, frame[n:])
         mean = sum_rows(frame[:size]) / size if remove_dc else spread(0)
         raw, windowed = _taper(frame, mean, preemphasis, window, spectrum)
-        store(energies, bins * groups + group, raw)
-        store(energies, (bins + 1) * groups + group, windowed)
+        store(energies[bins, first:], 0, raw)
+        store(energies[bins + 1, first:], 0, windowed)
         power_spectrum(spectrum, tables, frame)
         for band in range(bins):
             energy = spread(0)
             for k in range(*bands[band]):
                 energy += filters[band, k] * load(frame, k)
-            store(energies, band * groups + group, energy)
+            store(energies[band, first:], 0, energy)
 
 
 @exact_kernel

@@ -13,51 +13,48 @@ from dbnivec.simd import LANES, kernel, load, spread, sqrt, store, zero_lanes
 
 
 def moments(precision: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, ...]:
-    """E[w] (R x U), E[ww'] (packed x U) and the log determinants, from packed precisions."""
+    """E[w] (R x U), E[ww'] (packed x U) and the log determinants. May overwrite `precision`."""
     dim, count = linear.shape
-    bordered = np.zeros((len(precision) + dim, -(-count // LANES) * LANES), np.float32)
-    bordered[:-dim, :count], bordered[-dim:, :count] = precision, linear
-    pivots = np.ones((dim, bordered.shape[1]), np.float32)
-    _invert_all(bordered, pivots, zero_lanes(dim + 1, dim + 1))
-    log_det = np.log(pivots[:, :count]).sum(axis=0)
-    return -bordered[-dim:, :count], bordered[:-dim, :count], log_det
+    spare = [(0, 0), (0, -count % LANES)]
+    packed = np.ascontiguousarray(np.pad(precision, spare) if count % LANES else precision)
+    border = np.ascontiguousarray(np.pad(linear, spare))
+    pivots = np.empty_like(border)
+    _invert_all(packed, border, pivots, zero_lanes(dim + 1, dim + 1))
+    return -border[:, :count], packed[:, :count], np.log(pivots[:, :count]).sum(axis=0)
 
 
 @kernel
-def _invert_all(packed: Any, pivots: Any, square: Any) -> None:
+def _invert_all(packed: Any, border: Any, pivots: Any, square: Any) -> None:
     """In place. `square` holds L below its diagonal, and the transposed inverse of L from it up."""
-    size, groups = len(square), packed.shape[1] // LANES
-    dim = size - 1
+    dim, groups = len(border), border.shape[1] // LANES
     for group in range(groups):
+        for i in range(dim + 1):
+            row = packed[i * (i + 1) // 2 :] if i < dim else border
+            for j in range(min(i + 1, dim)):
+                store(square[i], j, load(row, j * groups + group))
         for j in range(dim):  # Cholesky
             # P is the identity plus a Gram matrix, so only rounding could put a pivot below 1.
-            pivot = max(load(packed, _at(j, j) * groups + group) - _dot(square, j, j, 0, j), 1)
-            store(pivots, j * groups + group, pivot)
+            pivot = max(load(square[j], j) - _dot(square[j], square[j], 0, j), 1)
+            store(pivots[j], group, pivot)
             scale = 1 / sqrt(pivot)
-            store(square, j * size + j, scale)
-            for i in range(j + 1, size):
-                rest = load(packed, _at(i, j) * groups + group) - _dot(square, i, j, 0, j)
-                store(square, i * size + j, rest * scale)
-        store(square, dim * size + dim, 1)
-        for i in range(size):  # forward substitution
-            scale = 0 - load(square, i * size + i)
+            store(square[j], j, scale)
+            for i in range(j + 1, dim + 1):
+                store(square[i], j, (load(square[i], j) - _dot(square[i], square[j], 0, j)) * scale)
+        store(square[dim], dim, 1)
+        for i in range(dim + 1):  # forward substitution
+            scale = 0 - load(square[i], i)
             for j in range(i):
-                store(square, j * size + i, _dot(square, i, j, j, i) * scale)
-        for i in range(size):  # the inverse of L L'
+                store(square[j], i, _dot(square[i], square[j], j, i) * scale)
+        for i in range(dim + 1):  # the inverse of L L'
+            row = packed[i * (i + 1) // 2 :] if i < dim else border
             for j in range(min(i + 1, dim)):
-                store(packed, _at(i, j) * groups + group, _dot(square, i, j, i, size))
+                store(row, j * groups + group, _dot(square[i], square[j], i, dim + 1))
 
 
 @kernel
-def _at(i: int, j: int) -> int:
-    """The place of element (i, j) in a lower triangle packed row by row."""
-    return i * (i + 1) // 2 + j
-
-
-@kernel
-def _dot(square: Any, i: int, j: int, start: int, stop: int) -> Any:
-    """Row i times row j, over the columns from start to stop."""
-    a, b, total = i * len(square), j * len(square), spread(0)
+def _dot(a: Any, b: Any, start: int, stop: int) -> Any:
+    """The sum of a[k] b[k] from start to stop, in two halves that do not wait for each other."""
+    total = spread(0)
     for k in range(start, stop):
-        total += load(square, a + k) * load(square, b + k)
+        total += load(a, k) * load(b, k)
     return total

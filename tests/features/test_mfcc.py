@@ -96,6 +96,16 @@ def test_the_kernel_equals_the_obvious_form(seed):
     np.testing.assert_allclose(mfcc(samples, settings), obvious_mfcc(samples, settings), 0, 1e-3)
 
 
+@pytest.mark.parametrize("size", [9, 16, 17, 400])
+@pytest.mark.parametrize("count", [1, 15, 16, 17, 32])
+def test_the_kernel_is_right_around_its_block_size(count, size):
+    settings = MfccSettings(1000.0, frame_length=size, frame_shift=5, num_mel_bins=3, num_ceps=3)
+    samples = noise(size + 5 * (count - 1))
+    feats = mfcc(samples, settings)
+    assert feats.shape == (count, 3)
+    np.testing.assert_allclose(feats, obvious_mfcc(samples, settings), 0, 1e-3)
+
+
 def test_dither_is_seeded_and_has_the_stated_size():
     silence, settings = np.zeros(16000), MfccSettings(dither=2.0)
     feats = mfcc(silence, settings, seed=1)

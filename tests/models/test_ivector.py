@@ -128,14 +128,14 @@ def test_a_constant_column_and_an_offset_of_10000_change_no_ivector():
     rng = np.random.default_rng(0)
     plain = np.float32(rng.normal(size=(60, 200, 4)) + rng.normal(size=(60, 1, 4)) * [3, 2, 1, 0])
     plain[:, :, 3] = 0
-    results = []
-    for utterances in (plain, plain + np.float32([10_000, 0, 0, 9999.9])):
+    offset, results = np.float32([10_000, 0, 0, 9999.9]), []
+    for utterances in (plain + offset, plain + offset - offset):  # both are rounded alike
         gmm, _ = train_gmm(utterances, GmmSettings(2, 3), seed=0)
         each = [baum_welch(frames, gmm.posteriors(frames)) for frames in utterances]
         stats = tuple(map(np.array, zip(*each, strict=True)))
         extractor, _ = train_extractor(gmm, [stats], IvectorSettings(dim=3), seed=0)
         results.append(extractor.extract(*stats))
-    np.testing.assert_allclose(*results, atol=0.01)
+    np.testing.assert_allclose(*results, atol=1e-3)
 
 
 def test_unusable_statistics_are_refused():
