@@ -41,9 +41,11 @@ Row = Mapping[str, str]
 def read_spreadsheet(path: Path, column: str, encoding: str | None = None) -> Corpus:
     """`column` is `label` or `text`. Refuses with all faulty lines at once."""
     utterances, splits, faults = [], [], []
-    for number, row in _rows(path, ["path", "speaker", column], encoding):
+    rows = dict(_rows(path, ["path", "speaker", column], encoding))
+    mark = _decimal_mark(path, rows)
+    for number, row in rows.items():
         try:
-            utterance, split = _utterance(row, path.parent, column), _split(row)
+            utterance, split = _utterance(row, path.parent, column, mark), _split(row)
             utterances.append(replace(utterance, origin=f"{path}:{number}"))
             splits.append(split)
         except ValueError as error:
@@ -80,7 +82,7 @@ def _rows(path: Path, needed: list[str], encoding: str | None) -> Iterator[tuple
         except csv.Error as error:
             raise InputError(f"{path}:{reader.line_num}: {error}; close the quote") from None
     raise InputError(
-        f"{path}: no header names the column {' or '.join(missing)}; "
+        f"{path}: no header names the column {' and '.join(missing)}; "
         f"save it as CSV with the columns {', '.join(needed)}"
     )
 
@@ -99,7 +101,7 @@ def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _utterance(row: Row, folder: Path, column: str) -> Utterance:
+def _utterance(row: Row, folder: Path, column: str, mark: str) -> Utterance:
     for name in ("path", "speaker", column):
         if row[name].casefold() in (NO_VALUE if name == "label" else {""}):
             raise ValueError(f"the {name} is empty; fill it in or remove the row")
@@ -107,8 +109,8 @@ def _utterance(row: Row, folder: Path, column: str) -> Utterance:
     audio = next((each for each in spellings if each.is_file()), None)
     if audio is None:
         raise ValueError(f"there is no file {spellings[0]}; paths count from the list's folder")
-    start, end = _seconds(row.get("start", ""), 0.0), _seconds(row.get("end", ""), -1.0)
-    if end != -1 and end <= start:
+    start, end = _seconds(row.get("start") or "0", mark), _seconds(row.get("end") or "-1", mark)
+    if start < 0 or (end != -1 and end <= start):
         raise ValueError(f"runs from {start:g} to {end:g} s; it must end after it starts")
     return Utterance(
         id="_".join(row.get("id", "").split()),
@@ -117,20 +119,31 @@ def _utterance(row: Row, folder: Path, column: str) -> Utterance:
         recording=os.path.normpath(audio),
         start=start,
         end=end,
-        label=_folded(row["label"]) if column == "label" else None,
+        label=_folded(row["label"]).removesuffix(".") if column == "label" else None,
         text=" ".join(row["text"].split()) if column == "text" else None,
     )
 
 
-def _seconds(cell: str, default: float) -> float:
-    """From 1.5, 1,5, 1.5 s or 0:01.5."""
-    if cell in ("", "-1"):
-        return default
-    match = re.fullmatch(r"((?:\d+:){0,2})(\d+[.,]?\d*|[.,]\d+)\s*s?", cell)
-    if not match:
+def _decimal_mark(path: Path, rows: Mapping[int, Row]) -> str:
+    """One for the whole file, or 1,200 could be a second or twenty minutes."""
+    times = [
+        (n, _folded(row.get(name, ""))) for n, row in rows.items() for name in ("start", "end")
+    ]
+    lines = {marks[-1]: n for n, time in times if (marks := re.findall("[.,]", time))}
+    if len(lines) > 1:
+        raise InputError(
+            f"{path}: times have a decimal point on line {lines['.']} but a comma on line "
+            f"{lines[',']}; use one of them, and no thousands separator"
+        )
+    return next(iter(lines), ".")
+
+
+def _seconds(cell: str, mark: str) -> float:
+    """From 1.5, 1.5 s, 1,200.5 or 0:01.5."""
+    digits = re.sub(r"[ .,]", lambda each: "." * (each[0] == mark), _folded(cell).removesuffix("s"))
+    if not re.fullmatch(r"-1|(\d+:){0,2}(\d+\.?\d*|\.\d+)(e[+-]?\d\d?)?", digits):
         raise ValueError(f"{cell!r} is not a time; write seconds, such as 1.25")
-    parts = (match[1] + match[2].replace(",", ".")).split(":")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(digits.split(":"))))
 
 
 def _split(row: Row) -> str:
