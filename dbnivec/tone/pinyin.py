@@ -7,7 +7,7 @@ from functools import cache
 
 from dbnivec.errors import InputError
 
-NEUTRAL = 0
+NEUTRAL, TONE_COUNT = 0, 5
 
 # The 19 articulatory categories. v is ü; ii and iii are the vowels of si and shi.
 INITIAL_CATEGORIES = ("m n l r y w", "b p d t g k", "z c zh ch j q", "f s sh x h")

@@ -19,11 +19,13 @@ from dbnivec.pipeline.experiment import Fold
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.alignments import Speech, aligner_path, timed
 from dbnivec.tone.articulation import Articulation
+from dbnivec.tone.best import model_path
 from dbnivec.tone.classifier import Classifier, classifier_path
+from dbnivec.tone.contour_model import ContourModel
 from dbnivec.tone.features import frame_features, frame_seconds
 from dbnivec.tone.pinyin import Syllable
 from dbnivec.tone.syllable_features import networks_path, prosodic_features
-from dbnivec.tone.systems import ARTICULATORY, TONES, Exp
+from dbnivec.tone.systems import ARTICULATORY, BEST, TONES, Exp
 from dbnivec.tone.text import syllables
 
 Answer = dict[str, Any]
@@ -53,7 +55,7 @@ class Recogniser:
     mfcc: MfccSettings
     pitch: PitchSettings
     aligner: Aligner
-    system: SvmSystem
+    system: SvmSystem | ContourModel
 
     @property
     def sample_rate(self) -> int:
@@ -107,13 +109,19 @@ def export(exp: Exp) -> Iterator[Task]:
 
 
 def _assemble(exp: Exp, fold: Fold) -> Recogniser:
-    aligner, classifier, *networks = _parts(exp, fold)
-    articulation = store.load(networks[0], Articulation) if networks else None
-    system = SvmSystem(articulation, store.load(classifier, Classifier))
+    aligner, model, *networks = _parts(exp, fold)
+    system: SvmSystem | ContourModel
+    if exp.export == BEST:
+        system = store.load(model, ContourModel)
+    else:
+        articulation = store.load(networks[0], Articulation) if networks else None
+        system = SvmSystem(articulation, store.load(model, Classifier))
     own = exp.settings
     return Recogniser(TONES, own.tones, own.mfcc, own.pitch, store.load(aligner, Aligner), system)
 
 
 def _parts(exp: Exp, fold: Fold) -> list[Path]:
+    if exp.export == BEST:
+        return [aligner_path(exp, fold), model_path(exp, fold)]
     networks = [networks_path(exp, fold)] if exp.export in ARTICULATORY else []
     return [aligner_path(exp, fold), classifier_path(exp, str(exp.export), fold), *networks]

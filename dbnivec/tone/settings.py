@@ -10,6 +10,7 @@ from dbnivec.models.svm import RbfSvmSettings
 from dbnivec.settings import setting
 from dbnivec.tone.aligner import AlignerSettings
 from dbnivec.tone.articulation import ArticulationSettings
+from dbnivec.tone.contour_model import BestSettings
 
 PRETRAIN = RbmSettings(
     hidden=(60, 50, 50, 50),
@@ -38,3 +39,4 @@ class Settings:
     pretrain: RbmSettings = PRETRAIN
     finetune: FinetuneSettings = FINETUNE
     svm: RbfSvmSettings = field(default_factory=RbfSvmSettings)
+    best: BestSettings = field(default_factory=BestSettings)

@@ -13,7 +13,8 @@ Exp = Experiment[Settings]
 TONES = ("0", "1", "2", "3", "4")  # 0 is the neutral tone
 P_SVM, PA_SVM, DBN_SVM = PAPER = ("p_svm", "pa_svm", "dbn_svm")
 ARTICULATORY = (PA_SVM, DBN_SVM)
-SYSTEMS = PAPER
+BEST = "best"
+SYSTEMS = (*PAPER, BEST)
 CONTROL = "commonest_tone"  # hears nothing, and is scored beside whatever else is
 
 

@@ -14,6 +14,7 @@ stage 06_make_articulatory_features.py # two cascaded MLPs
 # The classifiers, sections 3 and 4.2.
 stage 07_train_dbn.py                  # 61-60-50-50-50, eqs. 1 to 11
 stage 08_train_svm.py                  # P-SVM, PA-SVM and DBN-SVM
+stage 08_train_best.py                 # beyond the paper; only with the system `best`
 
 stage 09_score.py                      # Tables 2 to 6
 stage 10_export.py                     # only with --export

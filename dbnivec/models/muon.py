@@ -1,0 +1,55 @@
+"""The Muon optimiser for torch, and the precision in which to train.
+
+torch's own Muon always works in bfloat16, which most processors can only emulate.
+"""
+
+from collections.abc import Sequence
+
+from dbnivec.models.device import Array
+
+MOMENTUM = 0.95
+
+
+def precision(device: str) -> Array:
+    """bfloat16 where the processor has instructions for it, and otherwise float32."""
+    import torch
+
+    native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+class Muon:
+    """Orthogonalised momentum for the hidden `matrices`, and AdamW for the `others`."""
+
+    def __init__(
+        self, matrices: Sequence[Array], others: Sequence[Array], decay: float, precision: Array
+    ) -> None:
+        import torch
+
+        self.matrices, self.decay, self.precision = matrices, decay, precision
+        self.momenta = [torch.zeros_like(matrix) for matrix in matrices]
+        self.adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+
+    def step(self, rate: float) -> None:
+        """Applies the gradients at this learning rate, and clears them."""
+        self.adam.param_groups[0]["lr"] = rate
+        self.adam.step()
+        self.adam.zero_grad()
+        for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
+            nesterov = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
+            update = orthogonalised(nesterov.to(self.precision))
+            size = 0.2 * max(matrix.shape) ** 0.5  # makes it as large as a typical step of Adam's
+            matrix.data.mul_(1 - rate * self.decay).sub_(update, alpha=rate * size)
+            matrix.grad = None
+
+
+def orthogonalised(matrix: Array) -> Array:
+    """Newton-Schulz steps, which bring the singular values near 1 and keep the vectors."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(3):
+        gram = matrix @ matrix.T
+        polynomial = gram.addmm(gram, gram, beta=-4.7750, alpha=2.0315)
+        matrix = matrix.addmm(polynomial, matrix, beta=3.4445)
+    return matrix

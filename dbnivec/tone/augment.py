@@ -1,0 +1,73 @@
+"""From a few men reading sentences, training examples of other voices, rooms and lengths."""
+
+import numpy as np
+
+from dbnivec.tone.contours import CEPSTRA, ENERGY, OCTAVES, Contours, syllable_mean
+
+SPEEDS = (0.88, 1.3)  # faster audio has a higher pitch and higher formants, like a shorter throat
+WOMAN = 0.85  # octaves from a man's usual pitch to a woman's
+LONGEST_CUT = 5  # syllables
+
+
+def perturb_audio(
+    samples: np.ndarray, rate: int, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """The audio at another speed, perhaps with echo and noise; and that speed."""
+    import soxr
+    from scipy.signal import lfilter, oaconvolve
+
+    speed = float(np.exp(rng.uniform(*np.log(SPEEDS))))
+    samples = soxr.resample(samples, rate * speed, rate, "QQ")
+    if rng.random() < 0.3:
+        samples = oaconvolve(samples, _room(rate, rng))[: len(samples)]
+    if rng.random() < 0.6:
+        white = rng.random(len(samples), np.float32) - 0.5
+        noise = lfilter(*np.float32([[1, 0], [1, -rng.choice([0, 0.8, 0.97])]]), white)
+        samples = samples + noise * (samples.std() / noise.std() * 10 ** -rng.uniform(0.4, 1.5))
+    return samples, speed
+
+
+def _room(rate: int, rng: np.random.Generator) -> np.ndarray:
+    """An impulse response: the direct sound, then noise that dies away."""
+    seconds = np.arange(rate // 4) / rate
+    response = rng.standard_normal(len(seconds)) * 1000 ** (-seconds / rng.uniform(0.15, 0.6))
+    response *= rng.uniform(0.2, 0.9) / np.linalg.norm(response)
+    response[0] = 1
+    return response.astype(np.float32)
+
+
+def jitter(spans: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Boundaries about a frame off, as another aligner might place them."""
+    errors = rng.standard_normal(len(spans) + 1)
+    return spans + np.column_stack([errors[:-1], errors[1:]])
+
+
+def cut(sizes: np.ndarray, share: float, longest: int, rng: np.random.Generator) -> np.ndarray:
+    """The sizes after cutting each utterance to at most `longest`, and `share` of them to words."""
+    pieces = []
+    for size in sizes.tolist():
+        to_words = rng.random() < share
+        while size:
+            pieces.append(min(size, int(rng.integers(LONGEST_CUT)) + 1 if to_words else longest))
+            size -= pieces[-1]
+    return np.array(pieces)
+
+
+def vary_voices(contours: Contours, rng: np.random.Generator) -> Contours:
+    """Each utterance in another register, pitch range, tempo and dynamic range."""
+    points, count = contours.points.astype(np.float32), len(contours.sizes)
+
+    def factor(deviation: float) -> np.ndarray:
+        return contours.spread(rng.lognormal(0, deviation, count))[:, None]
+
+    level = contours.utterance_mean(syllable_mean(points, points[..., OCTAVES]))[:, None]
+    register = contours.spread(WOMAN * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count))
+    points[..., OCTAVES] = level + register[:, None] + factor(0.25) * (points[..., OCTAVES] - level)
+    points[..., ENERGY] *= factor(0.15)
+    # Without cepstra now and then, the network cannot get by on recognising words.
+    heard = contours.spread(rng.random(count) > 0.1) * (rng.random(len(points)) > 0.1)
+    points[..., CEPSTRA] -= contours.utterance_mean(points[..., CEPSTRA].mean(axis=1))[:, None]
+    points[..., CEPSTRA] *= heard[:, None, None]
+    # A word said alone is slower than the same word in a sentence.
+    slower = contours.spread(2 ** (rng.random(count) / contours.sizes))
+    return contours._replace(points=points, seconds=contours.seconds * slower * factor(0.15)[:, 0])
