@@ -25,8 +25,9 @@ class LinearSvmSettings:
 class RbfSvmSettings:
     c: float = setting(16.0, "cost of a margin violation", least=1e-6)
     gamma: float = setting(0.2, "the kernel is exp(-gamma |x - y|^2)", least=1e-6)
+    exact_up_to: int = setting(4096, "LibSVM solves problems of up to this many examples exactly")
     centres: int = setting(
-        4096, "size of the kernel basis; LibSVM solves problems up to this size exactly", least=1
+        4096, "a larger problem's kernel basis is a sixth of its examples, up to this many", least=1
     )
     epochs: int = setting(6, "passes over the examples of a larger problem", least=1)
 
@@ -146,8 +147,9 @@ def train_rbf_svm(
     held_out = calibration.inner_folds(labels, speakers, 5, rng)[:1].any(0)
     # Twins that never see the held-out examples serve for calibration. They share kernel values.
     with_twins = np.vstack([signs, signs * ~held_out])
-    c, gamma, centres, epochs = settings.c, settings.gamma, settings.centres, settings.epochs
-    if len(vectors) <= centres or len(classes) == 1:
+    c, gamma, epochs = settings.c, settings.gamma, settings.epochs
+    centres = min(settings.centres, -(-len(vectors) // 6))
+    if len(vectors) <= settings.exact_up_to or len(classes) == 1:
         machines = rbf.solve_exactly(vectors, with_twins, c, gamma)
     else:
         machines = rbf.solve_in_basis(vectors, with_twins, c, gamma, centres, epochs, rng, on)

@@ -11,7 +11,7 @@ from dbnivec.models.svm import LinearSvmSettings, RbfSvmSettings, train_linear_s
 BACK_ENDS = {
     "linear": (train_linear_svm, LinearSvmSettings()),
     "rbf": (train_rbf_svm, RbfSvmSettings()),
-    "rbf in a basis": (train_rbf_svm, RbfSvmSettings(centres=5)),
+    "rbf in a basis": (train_rbf_svm, RbfSvmSettings(exact_up_to=20)),
 }
 every_back_end = pytest.mark.parametrize(("train", "settings"), BACK_ENDS.values(), ids=BACK_ENDS)
 
@@ -70,10 +70,10 @@ def test_the_kernel_equals_scikit_learns():
     np.testing.assert_allclose(ours, rbf_kernel(x, y, gamma=0.2), atol=1e-5)
 
 
-@pytest.mark.parametrize(("centres", "agreement"), [(3000, 0.98), (400, 0.93)])
-def test_the_rbf_svm_decides_as_libsvm_and_is_calibrated(centres, agreement):
+@pytest.mark.parametrize(("exact_up_to", "agreement"), [(3000, 0.98), (0, 0.93)])
+def test_the_rbf_svm_decides_as_libsvm_and_is_calibrated(exact_up_to, agreement):
     (vectors, labels, speakers), (tests, truth, _) = curved(3000, 0), curved(6000, 1)
-    svm = train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(centres=centres), 0)
+    svm = train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(exact_up_to=exact_up_to), 0)
     ours, theirs = (
         svm.probabilities(tests),
         SVC(C=16, gamma=0.2).fit(vectors, labels).predict(tests),
@@ -87,7 +87,7 @@ def test_the_rbf_svm_decides_as_libsvm_and_is_calibrated(centres, agreement):
 def test_the_rbf_svm_is_the_same_on_torch():
     vectors, labels, speakers = curved(1000, 0)
     first, again, on_torch = (
-        train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(centres=100), 0, device)
+        train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(exact_up_to=0), 0, device)
         for device in ("cpu", "cpu", "torch")
     )
     expected = first.probabilities(vectors)
