@@ -1,0 +1,55 @@
+"""Training all three tone classifiers at the size of the 863 corpus, against a time allowance.
+
+Common Voice's syllables are repeated, with a little noise, to make up the count. That serves to
+measure time and memory, not accuracy.
+"""
+
+import re
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import Agreement, Bench, Row
+from benchmarks.syllables import Syllables, train_and_test
+from dbnivec.models.dbn import Examples, finetune
+from dbnivec.models.rbm import pretrain
+from dbnivec.models.svm import train_rbf_svm
+from dbnivec.tone.classifier import Fusion, Scaling
+from dbnivec.tone.settings import Settings
+from dbnivec.tone.systems import TONES
+
+SYLLABLES, PROSODIC = 526_165, 42
+JITTER = 0.1  # of each feature's standard deviation
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    real = train_and_test(bench)[0].sample(bench.scaled(SYLLABLES))
+    noise = np.random.default_rng(0).standard_normal(real.features.shape, np.float32)
+    syllables = real._replace(features=real.features + JITTER * real.features.std(0) * noise)
+
+    def in_a_fresh_process() -> float:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            return pool.submit(train_all, syllables).result()
+
+    seconds, gigabytes = bench.time(in_a_fresh_process)
+    work = f"P-SVM, PA-SVM and DBN-SVM, {len(real.tones):,} syllables"
+    check = Agreement("peak memory in GB", gigabytes, 8)
+    yield Row(work, "none; the time allowed", 3600 * bench.scale, seconds, 1, check)
+
+
+def train_all(syllables: Syllables) -> float:
+    """Trains with the recipes' settings, and returns this process's peak memory in GB."""
+    (features, tones, speakers), settings = syllables, Settings()
+    scale = Scaling.standard(features)
+    examples = Examples(scale(features), tones)
+    stack, _ = pretrain([examples.inputs], settings.pretrain, 0)
+    dbn, _ = finetune(stack, [examples], len(TONES), settings.finetune, 0)
+    scaled = Scaling.libsvm(features)(features)
+    for vectors in (scaled[:, :PROSODIC], scaled, Fusion(scale, dbn)(features)):
+        train_rbf_svm(vectors, tones, speakers, len(TONES), settings.svm, 0)
+    # Not getrusage, whose figure starts from the parent's.
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kibibytes) * 1024 / 1e9
