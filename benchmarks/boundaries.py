@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from pypinyin import Style
 from pypinyin.style import convert
 
 from dbnivec import audio
@@ -31,7 +32,7 @@ class Splice(NamedTuple):
 
 def recordings(voice: str, step: int = 1) -> list[Recording]:
     """One voice's syllables, cut to where they are within 30 dB of their peak."""
-    names = {convert(f"{base}1", 10, True): each for base, each in inventory().items()}  # zhuyin
+    names = {convert(f"{base}1", Style.BOPOMOFO, True): each for base, each in inventory().items()}
     found = []
     for path in sorted(GCIN.glob(f"*/{voice}.ogg"))[::step]:
         if syllable := names.get(path.parent.name.rstrip("1234")):

@@ -124,7 +124,7 @@ def _mixture_sizes(counts: np.ndarray, total: float) -> np.ndarray:
 def _split(gmm: Gmm, size: int) -> Gmm:
     """Halve the heaviest Gaussian, a fifth of a deviation each way, until there are `size`."""
     while len(gmm.weights) < size:
-        heaviest = gmm.weights.argmax()
+        heaviest = int(gmm.weights.argmax())
         rows = np.append(np.arange(len(gmm.weights)), heaviest)
         gmm = Gmm(gmm.weights[rows], gmm.means[rows], gmm.variances[rows])
         gmm.weights[[heaviest, -1]] /= 2

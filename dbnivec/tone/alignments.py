@@ -171,7 +171,7 @@ def timed(spans: np.ndarray, labels: Iterable[object], shift: float) -> list[Int
 
 
 def _annotate(exp: Exp, parts: Sequence[tuple[Fold, str]]) -> None:
-    shift, ctm, flagged = frame_seconds(exp.settings.mfcc), {}, {}
+    shift, ctm, flagged = frame_seconds(exp.settings.mfcc), {}, dict[str, str]()
     for fold, part in parts:
         aligned = Aligned(exp, fold, part)
         flagged |= aligned.flagged

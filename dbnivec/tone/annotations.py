@@ -56,7 +56,7 @@ def wanted(tier: str | None) -> str:
 
 
 def read(path: Path, tier: str | None, encoding: str | None) -> dict[str, list[Interval]]:
-    """Intervals by the CTM's first column, or by a TextGrid's `folder/stem` and, if unique, stem."""
+    """Intervals by the CTM's first column, or by a TextGrid's stem and its `folder/stem`."""
     if path.is_file() and path.suffix.lower() != ".textgrid":
         return _read_ctm(path, encoding)
     grids = {each: _read_textgrid(each, tier, encoding) for each in files(path)}

@@ -6,7 +6,7 @@ estimate that from audio alone.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ CATEGORY_OF_UNIT = np.array([_CATEGORY.get(unit, -1) for unit in UNITS])
 
 CEPSTRAL_WINDOW = np.arange(-6, 7, 3)  # frame offsets; the derivatives cover those between
 POSTERIOR_WINDOW = np.arange(-15, 16, 3)
+TRAINING = FinetuneSettings("adam", learning_rate=1e-3, epochs=3, batch_size=256)
+LEAST_BATCHES = 16  # in an epoch
 STRIDE = 2  # neighbouring frames are so alike that training takes every second one
 
 
@@ -30,7 +32,7 @@ class ArticulationSettings:
     max_frames: int = setting(1_500_000, "train on about this many frames, at most", least=1)
     first_hidden: tuple[int, ...] = setting((384, 256), "the cepstral MLP's layers", least=1)
     second_hidden: tuple[int, ...] = setting((128,), "the posterior MLP's layers", least=1)
-    training: FinetuneSettings = FinetuneSettings("adam", 1e-3, epochs=3, batch_size=256)
+    training: FinetuneSettings = TRAINING
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ def _rough_posteriors(first: Dbn, frames: np.ndarray, spoken: np.ndarray) -> np.
     return posteriors
 
 
+def fitted_to(count: int, settings: FinetuneSettings) -> FinetuneSettings:
+    """With smaller batches if `count` examples would give too few steps to learn anything."""
+    return replace(settings, batch_size=min(settings.batch_size, 1 + count // LEAST_BATCHES))
+
+
 def train_articulation(
     utterances: Sequence[np.ndarray],
     units: Sequence[np.ndarray],
@@ -78,8 +85,8 @@ def train_articulation(
 
     def train(inputs: np.ndarray, classes: np.ndarray, hidden: tuple[int, ...]) -> tuple[Dbn, Any]:
         stack = random_stack(inputs.shape[1], hidden, "relu", seed)
-        examples = [Examples(inputs, classes)]
-        return finetune(stack, examples, len(CATEGORIES), settings.training, seed, device)
+        examples, training = [Examples(inputs, classes)], fitted_to(len(inputs), settings.training)
+        return finetune(stack, examples, len(CATEGORIES), training, seed, device)
 
     rows = spoken[::STRIDE]
     first, first_curve = train(

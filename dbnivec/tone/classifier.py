@@ -16,31 +16,27 @@ from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import with_history, write_history, write_table
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.scoring import scores_of
+from dbnivec.tone.articulation import fitted_to
 from dbnivec.tone.labels import labels_path, speakers_digest, tones
 from dbnivec.tone.syllable_features import ARTICULATION, PROSODY, features_path
 from dbnivec.tone.systems import ARTICULATORY, DBN_SVM, PAPER, TONES, Exp, folds_for
 
-LEAST_WIDTH = 0.01  # a column that hardly varies in training is not blown up
+LEAST_DEVIATION = 0.01  # a feature that hardly varies in training is not blown up
 
 
 @dataclass(frozen=True)
 class Scaling:
-    centre: np.ndarray
-    width: np.ndarray
+    mean: np.ndarray
+    deviation: np.ndarray
 
     @classmethod
-    def standard(cls, vectors: np.ndarray) -> "Scaling":
-        """Zero mean and unit variance, as eqs. 7 and 8 assume."""
-        return cls(vectors.mean(axis=0, dtype=float), vectors.std(axis=0, dtype=float))
+    def standard(cls, features: np.ndarray) -> "Scaling":
+        """To zero mean and unit variance, which eqs. 7 and 8 assume."""
+        deviation = features.std(axis=0, dtype=float).clip(LEAST_DEVIATION)
+        return cls(features.mean(axis=0, dtype=float), deviation)
 
-    @classmethod
-    def libsvm(cls, vectors: np.ndarray) -> "Scaling":
-        """From -1 to 1, as LibSVM's svm-scale leaves them."""
-        low, high = vectors.min(axis=0), vectors.max(axis=0)
-        return cls((high + low) / 2, (high - low) / 2)
-
-    def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        return ((vectors - self.centre) / np.maximum(self.width, LEAST_WIDTH)).astype(np.float32)
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return ((features - self.mean) / self.deviation).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -57,14 +53,15 @@ class Fusion:
 
 @dataclass(frozen=True)
 class Classifier:
-    """What final.svm holds: all that lies between a syllable's features and its scores."""
+    """What final.svm holds. Its inputs all lie within [-1, 1] as they come, as gamma 0.2 needs."""
 
-    transform: Fusion | Scaling
+    fusion: Fusion | None
     svm: RbfSvm
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """syllables x tones."""
-        return self.svm.probabilities(self.transform(features)).astype(np.float32)
+        vectors = self.fusion(features) if self.fusion else features
+        return self.svm.probabilities(vectors).astype(np.float32)
 
 
 def dbn_path(exp: Exp, fold: Fold) -> Path:
@@ -108,9 +105,8 @@ def _train_dbn(exp: Exp, fold: Fold) -> None:
     scale = Scaling.standard(features)
     examples = Examples(scale(features), tones(exp, fold, "train", list(utterances)))
     stack, errors = pretrain([examples.inputs], exp.settings.pretrain, fold.seed, exp.device)
-    dbn, losses = finetune(
-        stack, [examples], len(TONES), exp.settings.finetune, fold.seed, exp.device
-    )
+    settings = fitted_to(len(features), exp.settings.finetune)
+    dbn, losses = finetune(stack, [examples], len(TONES), settings, fold.seed, exp.device)
     store.save(dbn_path(exp, fold), Fusion(scale, dbn))
     write_history(dbn_path(exp, fold), errors | losses)
 
@@ -139,10 +135,9 @@ def train_svms(exp: Exp) -> Iterator[Task]:
 def _train_svm(exp: Exp, system: str, fold: Fold) -> None:
     utterances = read_features(exp, system, fold, "train")
     features = np.concatenate(list(utterances.values()))
-    fused = system == DBN_SVM
-    transform = store.load(dbn_path(exp, fold), Fusion) if fused else Scaling.libsvm(features)
+    fusion = store.load(dbn_path(exp, fold), Fusion) if system == DBN_SVM else None
     svm = train_rbf_svm(
-        transform(features),
+        fusion(features) if fusion else features,
         tones(exp, fold, "train", list(utterances)),
         [exp.utterances[key].speaker for key, rows in utterances.items() for _ in rows],
         len(TONES),
@@ -150,7 +145,7 @@ def _train_svm(exp: Exp, system: str, fold: Fold) -> None:
         fold.seed,
         exp.device,
     )
-    store.save(classifier_path(exp, system, fold), Classifier(transform, svm))
+    store.save(classifier_path(exp, system, fold), Classifier(fusion, svm))
 
 
 def classify(exp: Exp) -> Iterator[Task]:

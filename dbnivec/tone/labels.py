@@ -131,10 +131,10 @@ def _given_stretches(
         except InputError as reason:
             skipped[key] = f"--alignments: {reason}"
     if found and not stretches:
-        key = next(iter(found))
+        key, tier = next(iter(found)), annotations.wanted(exp.options["tier"])
         raise InputError(
             f"{path}: gives no syllable of the corpus ({key}: {skipped[key]}); it should name each "
-            f"utterance by id or file stem, and in TextGrids have the tier {annotations.wanted(exp.options['tier'])}"
+            f"utterance by id or file stem, and in TextGrids have the tier {tier}"
         )
     covered, total = sum(len(found[key]) for key in stretches), sum(map(len, found.values()))
     print(f"  --alignments covers {covered:,} of {total:,} syllables")

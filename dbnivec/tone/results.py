@@ -9,7 +9,7 @@ import numpy as np
 from dbnivec.evaluation import report
 from dbnivec.evaluation.results import Items
 from dbnivec.evaluation.tables import Results, Table, accuracy_table, confusion_table
-from dbnivec.features.pitch import VOICED, weighted_median
+from dbnivec.features.pitch import VOICED
 from dbnivec.jobs.task import Task, archive
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import read_history
@@ -136,7 +136,7 @@ def _mean_contours(aligned: Aligned, keys: list[str], labels: np.ndarray) -> rep
         voicing, semitones = speech.pitch[:, 0], 12 * np.log2(speech.pitch[:, 1])
         starts, ends = speech.spans[:, :1], speech.spans[:, 1:]
         frames = (starts + places * (ends - starts)).astype(int)
-        contours.append(semitones[frames] - weighted_median(semitones, voicing > VOICED))
+        contours.append(semitones[frames] - np.median(semitones[voicing > VOICED]))
     stacked = np.concatenate(contours)
     series = {f"tone {k}": (100 * places, stacked[labels == k].mean(0)) for k in np.unique(labels)}
     axes = "per cent of the syllable", "semitones from the utterance's median"

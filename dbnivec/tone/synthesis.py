@@ -30,8 +30,7 @@ def speak(
 
 def _syllable(syllable: Syllable, f0: float, rng: np.random.Generator) -> np.ndarray:
     length = int((0.18 if syllable.tone else 0.1) * rng.lognormal(0, 0.15) * SAMPLE_RATE)
-    levels = LEVELS[syllable.tone or 0]
-    levels = levels + rng.normal(0, 0.45, len(levels))
+    levels = rng.normal(LEVELS[syllable.tone or 0], 0.45)
     contour = np.interp(np.linspace(0, len(levels) - 1, length), range(len(levels)), levels)
     hertz = f0 * 2 ** ((contour - 3) * SEMITONES_A_LEVEL / 12)
     colour = next((letter for letter in "aoeui" if letter in syllable.final), "i")
