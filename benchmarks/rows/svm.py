@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from benchmarks.harness import Agreement, Bench, Row
 from benchmarks.syllables import train_and_test
 from dbnivec.models.svm import RbfSvmSettings, train_rbf_svm
-from dbnivec.tone.classifier import Scaling
 from dbnivec.tone.systems import TONES
 
 SYLLABLES = 85_000
@@ -17,18 +16,17 @@ def run(bench: Bench) -> Iterator[Row]:
     train, test = train_and_test(bench)
     features, tones, speakers = train.sample(min(bench.scaled(SYLLABLES), len(train.tones)))
     test = test.sample(min(bench.scaled(len(test.tones)), len(test.tones)))
-    scale, settings = Scaling.libsvm(features), RbfSvmSettings()
-    x, unseen = scale(features), scale(test.features)
+    settings = RbfSvmSettings()
 
     def our_accuracy() -> float:
-        svm = train_rbf_svm(x, tones, speakers, len(TONES), settings, 0)
-        return 100 * (svm.probabilities(unseen).argmax(1) == test.tones).mean()
+        svm = train_rbf_svm(features, tones, speakers, len(TONES), settings, 0)
+        return 100 * (svm.probabilities(test.features).argmax(1) == test.tones).mean()
 
     def exact_accuracy() -> float:
-        svm = SVC(C=settings.c, gamma=settings.gamma, n_jobs=1).fit(x, tones)
-        return 100 * (svm.predict(unseen) == test.tones).mean()
+        svm = SVC(C=settings.c, gamma=settings.gamma, n_jobs=1).fit(features, tones)
+        return 100 * (svm.predict(test.features) == test.tones).mean()
 
     (ours, accuracy), (peer, exact) = bench.time(our_accuracy), bench.time(exact_accuracy)
     measure = f"accuracy {accuracy:.1f}%, exact {exact:.1f}%; points lost"
     check = Agreement(measure, exact - accuracy, 0.3)
-    yield Row(f"RBF SVM, {len(x):,} syllables", "scikit-learn-intelex", peer, ours, 2, check)
+    yield Row(f"RBF SVM, {len(tones):,} syllables", "scikit-learn-intelex", peer, ours, 2, check)

@@ -47,8 +47,7 @@ def train_all(syllables: Syllables) -> float:
     examples = Examples(scale(features), tones)
     stack, _ = pretrain([examples.inputs], settings.pretrain, 0)
     dbn, _ = finetune(stack, [examples], len(TONES), settings.finetune, 0)
-    scaled = Scaling.libsvm(features)(features)
-    for vectors in (scaled[:, :PROSODIC], scaled, Fusion(scale, dbn)(features)):
+    for vectors in (features[:, :PROSODIC], features, Fusion(scale, dbn)(features)):
         train_rbf_svm(vectors, tones, speakers, len(TONES), settings.svm, 0)
     # Not getrusage, whose figure starts from the parent's.
     (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
