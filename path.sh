@@ -6,8 +6,7 @@ DBNIVEC_ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]:-$0}")" && pwd)
 export DBNIVEC_ROOT
 
 if [ -z "${DBNIVEC_VENV:-}" ]; then
-  cmp -s "$DBNIVEC_ROOT/pyproject.toml" "$DBNIVEC_ROOT/.venv/installed.toml" ||
-    "$DBNIVEC_ROOT/utils/make_venv.sh" || return 1
+  "$DBNIVEC_ROOT/utils/make_venv.sh" || return 1
 fi
 
 export VIRTUAL_ENV=${DBNIVEC_VENV:-$DBNIVEC_ROOT/.venv}

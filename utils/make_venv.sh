@@ -4,6 +4,11 @@ set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
 exec >&2
 
+wanted=$(pwd -P && cat pyproject.toml) # the path too, since the checkout may have moved
+if [ -f .venv/installed ] && [ "$(<.venv/installed)" = "$wanted" ]; then
+  exit
+fi
+
 if [ ! -x .venv/bin/pip ]; then
   for python in ${PYTHON:+"$PYTHON"} python3 python3.{14,13,12,11} ""; do
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
@@ -18,5 +23,5 @@ fi
 
 echo "Installing dbnivec and its dependencies into .venv. This takes a few minutes, once."
 .venv/bin/python -m pip install --quiet torch==2.13.0 --editable '.[test]'
-cp pyproject.toml .venv/installed.toml
+echo "$wanted" >.venv/installed
 echo "The environment is ready."

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 POLL_SECONDS = 0.1
+RUN_MODULE = (sys.executable, "-P", "-m")  # -P: a user's own random.py must not be imported
 
 
 def cores() -> int:
@@ -31,7 +33,9 @@ def follow_parent(wanted: Callable[[], bool] = lambda: True) -> None:
 
 def unwind_on_signals() -> None:
     """Raise KeyboardInterrupt once, however we are told to stop, so that clean-up code runs."""
-    stops = (signal.SIGINT, signal.SIGTERM)
+    stops = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        stops.append(signal.SIGHUP)
 
     def interrupt(*_: object) -> None:
         for stop in stops:

@@ -3,12 +3,11 @@
 import argparse
 import shlex
 import subprocess
-import sys
 import time
 
 from dbnivec.errors import InputError, reported
 from dbnivec.jobs.array import JobArray, exit_if_failed, launcher_parser, parse_array, tail
-from dbnivec.jobs.processes import unwind_on_signals
+from dbnivec.jobs.processes import RUN_MODULE, unwind_on_signals
 
 MAX_SECONDS_BETWEEN_QUERIES = 20
 LOG_DELAY_SECONDS = 10  # a shared disk may show a log's last line after Slurm has let the job go
@@ -43,7 +42,7 @@ def submit(array: JobArray, options: argparse.Namespace) -> str:
     for log in map(array.log_of, array.jobs):
         log.parent.mkdir(parents=True, exist_ok=True)
         log.unlink(missing_ok=True)
-    launcher = shlex.join([sys.executable, "-m", "dbnivec.jobs.local"])
+    launcher = shlex.join([*RUN_MODULE, "dbnivec.jobs.local"])
     index = f'{array.variable}="$SLURM_ARRAY_TASK_ID"' if array.variable else ""
     script = f"#!/bin/sh\nexec {launcher} {index} {shlex.join([array.log, *array.command])}\n"
     throttle = f"%{options.max_jobs_run}" if options.max_jobs_run else ""

@@ -1,7 +1,9 @@
 """The last stage of both papers: predictions, results.json, RESULTS.md and report.html."""
 
 import csv
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -38,16 +40,30 @@ def score_task(
 ) -> Iterator[Task]:
     """`conditions` is a sentence to stand beside the scores; `inputs` what the callables read."""
     outputs = [exp.dir / name for name in ("results.json", "RESULTS.md", "report.html")]
-    predictions = {
-        (system, seed): exp.dir / system / f"predictions{exp.seed_suffix(seed)}.tsv"
-        for system in systems
-        for seed in exp.options["seed"]
-    }
+    seeds, items = exp.options["seed"], cache(items)
+
+    def archives(system: str, seed: int) -> list[Path]:
+        return [scores_of(exp, system, fold) for fold in exp.folds if fold.seed == seed]
+
+    @cache
+    def pooled(system: str, seed: int) -> np.ndarray:
+        if not items().ids:
+            raise InputError(f"nothing is left to score; see {exp.dir / 'skipped.tsv'}")
+        return stack_vectors(archives(system, seed), items().ids)
+
+    def write_predictions(path: Path, system: str, seed: int) -> None:
+        write_text(path, format_tsv(items().prediction_rows(pooled(system, seed))))
 
     def score() -> None:
-        results = _score(exp, items(), predictions, baseline)
-        _publish(exp, results | {"conditions": conditions}, tables, plots(), *outputs)
+        scores = {system: {seed: pooled(system, seed) for seed in seeds} for system in systems}
+        results = summarise(items(), scores, baseline) | {"conditions": conditions}
+        _publish(exp, results, tables, plots(), *outputs)
 
+    for system, seed in product(systems, seeds):
+        name = f"{system}/predictions{exp.seed_suffix(seed)}"
+        path = exp.dir / f"{name}.tsv"
+        write = partial(write_predictions, path, system, seed)
+        yield Task(name, write, [*archives(system, seed), *inputs], [path], {}, inline=True)
     yield Task(
         "score",
         score,
@@ -56,23 +72,10 @@ def score_task(
             *(exp.dir / name for name in ("skipped.tsv", "corpus.json")),
             *inputs,
         ],
-        outputs=[*outputs, *predictions.values()],
-        settings={"systems": list(systems), "seed": exp.options["seed"], "conditions": conditions},
+        outputs=outputs,
+        settings={"systems": list(systems), "seed": seeds, "conditions": conditions},
         inline=True,
     )
-
-
-def _score(
-    exp: Experiment, items: Items, predictions: Mapping[tuple[str, int], Path], baseline: str
-) -> dict[str, Any]:
-    if not items.ids:
-        raise InputError(f"nothing is left to score; see {exp.dir / 'skipped.tsv'}")
-    pooled: dict[str, dict[int, np.ndarray]] = {}
-    for (system, seed), path in predictions.items():
-        tables = [scores_of(exp, system, fold) for fold in exp.folds if fold.seed == seed]
-        scores = pooled.setdefault(system, {})[seed] = stack_vectors(tables, items.ids)
-        write_text(path, format_tsv(items.prediction_rows(scores)))
-    return summarise(items, pooled, baseline)
 
 
 def _publish(

@@ -19,14 +19,14 @@ from pathlib import Path
 
 from dbnivec.errors import InputError, reported
 from dbnivec.jobs import queue
-from dbnivec.jobs.processes import cores, unwind_on_signals
+from dbnivec.jobs.processes import RUN_MODULE, cores, unwind_on_signals
 from dbnivec.jobs.records import NEW
 from dbnivec.jobs.task import Task
 from dbnivec.pipeline.experiment import STATE, Experiment
 
 Planner = Callable[[Experiment], Iterable[Task]]
 
-LOCAL_LAUNCHER = [sys.executable, "-m", "dbnivec.jobs.local"]
+LOCAL_LAUNCHER = [*RUN_MODULE, "dbnivec.jobs.local"]
 LOCK_WAIT_SECONDS = 3  # time for what is left of a killed run to notice and end
 INSIDE_RUN = "DBNIVEC_INSIDE_RUN"  # set by run.sh, which holds the lock for its steps
 
@@ -107,10 +107,7 @@ def _bring_up_to_date(
         cmd = exp.options["cmd"]
         queue.dispatch(
             for_jobs,
-            worker=[
-                *(sys.executable, "-m", "dbnivec.pipeline.step"),
-                *(planner.__module__, planner.__name__, str(exp.work)),
-            ],
+            worker=[*RUN_MODULE, __name__, planner.__module__, planner.__name__, str(exp.work)],
             launcher=shlex.split(cmd) if cmd else LOCAL_LAUNCHER,
             launch_from=exp.recipe,  # where Kaldi's launchers look for path.sh and conf/
             num_jobs=exp.options["nj"] if cmd else min(exp.options["nj"], cores()),
