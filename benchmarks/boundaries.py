@@ -1,9 +1,11 @@
-"""How near the aligner puts boundaries that are known: `python -m benchmarks.boundaries`.
+"""How near the aligner puts boundaries that are known: `python -m benchmarks.boundaries [HMM]`.
 
 Utterances are spliced from the lone syllables of Debian's gcin-voice. The aligner is trained from
 a flat start on splices of half the recordings, and measured on splices of the other half.
+Given a recipe's final.hmm, it measures that aligner instead.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from pypinyin.style import convert
 from dbnivec import audio
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.models.hmm import HmmSettings
+from dbnivec.pipeline import store
 from dbnivec.tone.aligner import Aligner, train_aligner
 from dbnivec.tone.pinyin import Syllable, inventory
 
@@ -64,15 +67,18 @@ def errors(aligner: Aligner, tests: Sequence[Splice]) -> np.ndarray:
     return 10 * np.abs(np.concatenate(found)).ravel()
 
 
-def measure(voices: Sequence[list[Recording]], count: int) -> np.ndarray:
+def measure(
+    voices: Sequence[list[Recording]], count: int, aligner: Aligner | None = None
+) -> np.ndarray:
     rng = np.random.default_rng(0)
     train = [each for pool in voices for each in splices(pool[::2], count, rng)]
     tests = [each for pool in voices for each in splices(pool[1::2], count // 2, rng)]
     mfccs, transcripts, _ = zip(*train, strict=True)
-    return errors(train_aligner(mfccs, transcripts, HmmSettings(), seed=0)[0], tests)
+    return errors(aligner or train_aligner(mfccs, transcripts, HmmSettings(), seed=0)[0], tests)
 
 
 if __name__ == "__main__":
-    missed_by = measure([recordings("3"), recordings("5")], count=200)
+    given = store.load(Path(sys.argv[1]), Aligner) if sys.argv[1:] else None
+    missed_by = measure([recordings("3"), recordings("5")], 200, given)
     for limit in (10, 20, 30):
         print(f"within {limit} ms: {np.mean(missed_by <= limit):.1%} of {len(missed_by)}")
