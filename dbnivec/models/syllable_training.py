@@ -22,8 +22,8 @@ class NetworkSettings:
     step_layers: int = setting(3, "convolutions along time; at most 8")
     step_channels: int = setting(96, "their width", least=2)
     syllable_layers: int = setting(3, "convolutions along syllables")
-    syllable_channels: int = setting(192, "their width", least=2)
-    epochs: int = setting(20, "passes over the syllables, each augmented afresh", least=1)
+    syllable_channels: int = setting(160, "their width", least=2)
+    epochs: int = setting(36, "passes over the syllables, each augmented afresh", least=1)
     batch_size: int = setting(512, "syllables", least=8)
     learning_rate: float = setting(0.003, "at its peak")
     weight_decay: float = setting(0.05, "decoupled, as in AdamW")
@@ -43,13 +43,12 @@ class Batch(NamedTuple):
 
 
 def pack(inputs: np.ndarray, classes: np.ndarray, sizes: np.ndarray, rows: int) -> Batch:
-    """Utterances of `sizes` syllables with a blank before each, cut or padded to `rows` rows."""
+    """Utterances of `sizes` syllables with a blank before each, padded to `rows` rows."""
     places = np.arange(len(inputs)) + np.repeat(np.arange(len(sizes)), sizes) + 1
-    kept = places < rows
     batch = Batch(
         np.zeros((rows, *inputs.shape[1:]), np.float32), np.full((rows, classes.shape[1]), IGNORED)
     )
-    batch.inputs[places[kept]], batch.classes[places[kept]] = inputs[kept], classes[kept]
+    batch.inputs[places], batch.classes[places] = inputs, classes
     return batch
 
 
@@ -82,8 +81,11 @@ def train_syllable_net(
     settings: NetworkSettings,
     seed: int,
     device: str = "cpu",
-) -> tuple[SyllableNet, dict[str, list[float]]]:
-    """`epoch()` yields batches, each with the share of the epoch that lies before it."""
+) -> tuple[SyllableNet, list[float]]:
+    """The network, and each epoch's loss.
+
+    `epoch()` yields batches, each with the share of the epoch that lies before it.
+    """
     import torch
     from torch.nn.functional import cross_entropy
 
@@ -125,4 +127,4 @@ def train_syllable_net(
         history.append(float(np.mean(losses)))
         if not np.isfinite(history[-1]):
             raise InputError(f"the network diverged in epoch {number + 1}; lower its learning_rate")
-    return net.converted(lambda x: to_numpy(x.detach())), {"loss": history}
+    return net.converted(lambda x: to_numpy(x.detach())), history

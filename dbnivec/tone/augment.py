@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dbnivec.tone.contours import CEPSTRA, ENERGY, OCTAVES, Contours, syllable_mean
+from dbnivec.tone.contours import CEPSTRA, ENERGY, OCTAVES, POINTS, VOICING, Contours, syllable_mean
 
 SPEEDS = (0.88, 1.3)  # faster audio has a higher pitch and higher formants, like a shorter throat
 WOMAN = 0.85  # octaves from a man's usual pitch to a woman's
@@ -64,10 +64,26 @@ def vary_voices(contours: Contours, rng: np.random.Generator) -> Contours:
     register = contours.spread(WOMAN * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count))
     points[..., OCTAVES] = level + register[:, None] + factor(0.25) * (points[..., OCTAVES] - level)
     points[..., ENERGY] *= factor(0.15)
-    # Without cepstra now and then, the network cannot get by on recognising words.
-    heard = contours.spread(rng.random(count) > 0.1) * (rng.random(len(points)) > 0.1)
     points[..., CEPSTRA] -= contours.utterance_mean(points[..., CEPSTRA].mean(axis=1))[:, None]
-    points[..., CEPSTRA] *= heard[:, None, None]
+    _blur(points, contours.spread(rng.random(count) > 0.1), rng)
     # A word said alone is slower than the same word in a sentence.
     slower = contours.spread(2 ** (rng.random(count) / contours.sizes))
     return contours._replace(points=points, seconds=contours.seconds * slower * factor(0.15)[:, 0])
+
+
+def _blur(points: np.ndarray, heard: np.ndarray, rng: np.random.Generator) -> None:
+    """In place: hide and shake enough that no sentence can be learnt by heart.
+
+    Only the `heard` syllables keep their cepstra, so the network cannot get by on knowing words.
+    """
+    count, _, width = points[..., CEPSTRA].shape
+    kept = (heard * (rng.random(count) > 0.15))[:, None] * (rng.random((count, width)) > 0.15)
+    points[..., CEPSTRA] += rng.normal(0, 5, (count, 1, width)).astype(np.float32)
+    points[..., CEPSTRA] *= kept[:, None].astype(np.float32)
+    tilt = np.linspace(-1, 1, POINTS)
+    for channel, deviation in ((OCTAVES, 0.015), (ENERGY, 0.3)):
+        offset, slope = rng.normal(0, deviation, (2, count, 1))
+        points[..., channel] += offset + slope * tilt
+    points[..., VOICING] **= rng.lognormal(0, 0.3, (count, 1))
+    unheard = abs(np.arange(POINTS) - rng.uniform(-POINTS, 2 * POINTS, (count, 1))) < 2
+    points[..., VOICING] *= ~unheard

@@ -29,7 +29,8 @@ _INITIALS = ("", *INITIALS)
 
 @dataclass(frozen=True)
 class BestSettings:
-    copies: int = setting(5, "perturbed copies of the audio: speed, echo and noise")
+    networks: int = setting(4, "trained apart; their probabilities are averaged", least=1)
+    copies: int = setting(7, "perturbed copies of the audio: speed, echo and noise")
     vary_voices: bool = setting(True, "vary register, pitch range and tempo in every epoch")
     cut_share: float = setting(0.1, "of the utterances, cut into words in every epoch")
     citation_share: float = setting(0.03, "synthetic lone syllables for each real syllable")
@@ -39,16 +40,17 @@ class BestSettings:
 @dataclass(frozen=True)
 class ContourModel:
     frame_seconds: float
-    net: SyllableNet  # stored as float16, at half the size
+    nets: tuple[SyllableNet, ...]  # stored as float16, at half the size
 
     def probabilities(self, speech: "Speech") -> np.ndarray:
         """syllables x tones."""
         contours = sample_contours(speech.mfccs, speech.pitch, speech.spans, self.frame_seconds)
-        return self._widened.probabilities(network_inputs(contours))
+        inputs = network_inputs(contours)
+        return np.mean([net.probabilities(inputs) for net in self._widened], axis=0)
 
     @cached_property
-    def _widened(self) -> SyllableNet:
-        return self.net.converted(lambda array: array.astype(np.float32))
+    def _widened(self) -> list[SyllableNet]:
+        return [net.converted(lambda array: array.astype(np.float32)) for net in self.nets]
 
 
 def train_contour_model(
@@ -58,17 +60,21 @@ def train_contour_model(
     settings: BestSettings,
     seed: int,
     device: str = "cpu",
-) -> tuple[ContourModel, dict[str, list[float]]]:
+) -> tuple[ContourModel, dict[str, list[list[float]]]]:
     """Each of `copies` holds all the `syllables`. Initials and finals are targets, never inputs."""
     classes = np.array(
         [(each.tone, _INITIALS.index(each.initial), FINALS.index(each.final)) for each in syllables]
     )
-    epoch = partial(_batches, copies, classes, settings, np.random.default_rng(seed))
     _, steps, features = network_inputs(_excerpts(copies[0], [0], np.ones(1, int))).shape
-    start = random_net(steps, features, TONE_COUNT, settings.network, seed)
-    side_classes = len(_INITIALS), len(FINALS)
-    net, history = train_syllable_net(start, epoch, side_classes, settings.network, seed, device)
-    return ContourModel(frame_seconds, net.converted(lambda x: x.astype(np.float16))), history
+    sides, rng = (len(_INITIALS), len(FINALS)), np.random.default_rng(seed)
+    epoch = partial(_batches, copies, classes, settings, rng)
+    nets, losses = [], []
+    for own_seed in rng.integers(2**31, size=settings.networks).tolist():
+        start = random_net(steps, features, TONE_COUNT, settings.network, own_seed)
+        net, loss = train_syllable_net(start, epoch, sides, settings.network, own_seed, device)
+        nets.append(net.converted(lambda array: array.astype(np.float16)))
+        losses.append(loss)
+    return ContourModel(frame_seconds, tuple(nets)), {"loss": losses}
 
 
 def _batches(
@@ -82,8 +88,7 @@ def _batches(
     lone = int(min(settings.citation_share, 0.25) * rows)
     sizes = cut(copies[0].sizes, settings.cut_share, rows // 4, rng)
     starts, order = np.cumsum(sizes) - sizes, rng.permutation(len(sizes))
-    batch_of = np.cumsum(sizes[order] + 1) // (rows - 2 * lone)
-    groups = np.split(order, np.flatnonzero(np.diff(batch_of)) + 1)
+    groups = _filled(order, sizes + 1, rows - 2 * lone)  # each piece brings a blank row
     for number, group in enumerate(groups):
         source = copies[rng.integers(len(copies))]
         chosen = np.concatenate([starts[each] + np.arange(sizes[each]) for each in group])
@@ -96,6 +101,19 @@ def _batches(
         if settings.vary_voices:
             contours = vary_voices(contours, rng)
         yield number / len(groups), pack(network_inputs(contours), targets, contours.sizes, rows)
+
+
+def _filled(order: np.ndarray, sizes: np.ndarray, room: int) -> list[list[int]]:
+    """The items in `order`, in groups whose `sizes` add up to at most `room`."""
+    groups: list[list[int]] = []
+    free = 0
+    for item in order.tolist():
+        if sizes[item] > free:
+            groups.append([])
+            free = room
+        groups[-1].append(item)
+        free -= sizes[item]
+    return groups
 
 
 def _excerpts(source: Contours, chosen: Sequence[int] | np.ndarray, sizes: np.ndarray) -> Contours:
