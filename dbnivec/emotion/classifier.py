@@ -1,7 +1,7 @@
 """Stage 9: a linear SVM on length-normalised i-vectors."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import stack_vectors, write_table
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.scoring import scores_of
+
+LEAST_DEVIATION = 1e-3  # so that a column which is constant in training cannot decide later
 
 
 def length_normalise(ivectors: np.ndarray, centre: np.ndarray | None) -> np.ndarray:
@@ -61,15 +63,21 @@ def _train(exp: Exp, system: str, fold: Fold) -> None:
     keys = exp.keys(MFCC, fold, "train")
     ivectors = stack_vectors([ivectors_path(exp, system, fold, "train")], keys)
     centre = ivectors.mean(axis=0) if exp.settings.length_normalisation else None
-    svm = train_linear_svm(
-        length_normalise(ivectors, centre),
-        np.array([class_of(exp, key) for key in keys]),
-        [exp.utterances[key].speaker for key in keys],
-        len(classes(exp)),
-        exp.settings.svm,
-        fold.seed,
-    )
+    svm = svm_for(exp, length_normalise(ivectors, centre), keys, fold.seed)
     store.save(classifier_path(exp, system, fold), Classifier(centre, svm))
+
+
+def svm_for(exp: Exp, vectors: np.ndarray, keys: Sequence[str], seed: int) -> LinearSvm:
+    labels = np.array([class_of(exp, key) for key in keys])
+    speakers = [exp.utterances[key].speaker for key in keys]
+    return train_linear_svm(vectors, labels, speakers, len(classes(exp)), exp.settings.svm, seed)
+
+
+def standardised_svm(exp: Exp, vectors: np.ndarray, keys: Sequence[str], seed: int) -> LinearSvm:
+    """For the systems beyond the paper. Trained on standardised columns, it takes raw ones."""
+    scales = 1 / (vectors.std(0, np.float64) + LEAST_DEVIATION).astype(np.float32)
+    svm = svm_for(exp, vectors * scales, keys, seed)
+    return replace(svm, weights=svm.weights * scales)
 
 
 def classify(exp: Exp) -> Iterator[Task]:
@@ -92,5 +100,5 @@ def _classify(exp: Exp, system: str, fold: Fold) -> None:
     keys = exp.keys(MFCC, fold, "test")
     ivectors = stack_vectors([ivectors_path(exp, system, fold, "test")], keys)
     classifier = store.load(classifier_path(exp, system, fold), Classifier)
-    scores = classifier.probabilities(ivectors) if keys else []
+    scores = classifier.probabilities(ivectors) if keys else ivectors
     write_table(scores_of(exp, system, fold), zip(keys, scores, strict=True))

@@ -1,11 +1,13 @@
 """Stage 2: MFCCs with their first and second derivatives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
 
+from dbnivec.audio import FULL_SCALE, SAMPLE_RATE, from_array
 from dbnivec.emotion.systems import Exp
+from dbnivec.errors import InputError
 from dbnivec.features.mfcc import MfccSettings, add_deltas, mfcc
 from dbnivec.jobs.task import Task
 from dbnivec.kaldi.datadir import Utterance, read_features
@@ -80,3 +82,26 @@ def _speaker_normalised(read: Reader) -> Reader:
                 yield each._replace(matrices=scaled)
 
     return read_normalised
+
+
+def audio_frontend(
+    exp: Exp,
+    names: Sequence[str],
+    compute: Callable[[np.ndarray], Sequence[np.ndarray]],
+    settings: Mapping[str, object],
+) -> Frontend:
+    """For the systems beyond the paper. It skips nothing: the MFCCs' tables say what is used."""
+    if silent := [each.id for each in exp.utterances.values() if not each.wav]:
+        raise InputError(
+            f"{silent[0]} has features but no audio, which `best` and `pretrained` need; "
+            "add a wav.scp, or use --systems paper"
+        )
+    rate = int(exp.settings.mfcc.sample_frequency)
+    read = streams.from_audio(
+        lambda samples: compute(at_16_khz(samples, rate)), rate, exp.options["channel"]
+    )
+    return Frontend(names, read, {**settings, "sample_frequency": rate})
+
+
+def at_16_khz(samples: np.ndarray, rate: int) -> np.ndarray:
+    return samples if rate == SAMPLE_RATE else from_array(samples / FULL_SCALE, rate)

@@ -167,7 +167,7 @@ def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Block
     dense = partial(read_posterior, num_components=components)
     posteriors = MatrixTable(posteriors_path(exp, fold), decode=dense)
 
-    def read(key: str) -> Examples:
+    def read(key: str) -> tuple[np.ndarray, ...]:
         frames = feats[key]
         labels, soft = (table.get(key, frames[:0]) for table in (emotions, posteriors))
         if not len(frames) == len(labels) == len(soft):
@@ -175,6 +175,6 @@ def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Block
                 f"{key}: expected {len(frames)} frames of labels and of posteriors, found "
                 f"{len(labels)} and {len(soft)}; run stage 4 again"
             )
-        return Examples(standardise(frames), labels, targets(soft, variant))
+        return standardise(frames), labels, targets(soft, variant)
 
     return Blocks(feats, read, Examples)

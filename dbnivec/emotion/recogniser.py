@@ -10,14 +10,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dbnivec.audio import SAMPLE_RATE
-from dbnivec.emotion import statistics
+from dbnivec.emotion import best, pretrained, statistics
+from dbnivec.emotion.best_model import BestSystem
 from dbnivec.emotion.classifier import Classifier, classifier_path
 from dbnivec.emotion.data import classes
-from dbnivec.emotion.features import frame_features
+from dbnivec.emotion.features import at_16_khz, frame_features
 from dbnivec.emotion.ivectors import extractor_path
 from dbnivec.emotion.network import FrameNetwork
+from dbnivec.emotion.pretrained import PretrainedSystem
 from dbnivec.emotion.results import fusion
-from dbnivec.emotion.systems import Exp, members
+from dbnivec.emotion.systems import BEST, PRETRAINED, Exp, members
 from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.jobs.task import Task
@@ -32,6 +34,7 @@ from dbnivec.pipeline.speech import require_speech
 
 LONG_SECONDS = 10.0  # a longer recording gets a label for each window too
 WINDOW_SECONDS = 4.0  # about as long as the corpora's utterances
+BEYOND = {BEST: best, PRETRAINED: pretrained}
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,15 @@ class IvectorSystem:
         return self.classifier.probabilities(ivectors)[0]
 
 
+System = IvectorSystem | BestSystem | PretrainedSystem
+
+
 @dataclass(frozen=True)
 class Recogniser:
     task: ClassVar[str] = "emotion"
     classes: tuple[str, ...]
     mfcc: MfccSettings
-    systems: tuple[IvectorSystem, ...]  # several are fused
+    systems: tuple[System, ...]  # several are fused
 
     @property
     def sample_rate(self) -> int:
@@ -83,7 +89,13 @@ class Recogniser:
             require_speech(samples, self.mfcc)
         except NoSpeech:
             return {"label": NO_SPEECH, "scores": {}}
-        scores = fusion([system.probabilities(samples) for system in self.systems])
+        wideband = at_16_khz(samples, self.sample_rate)
+        scores = fusion(
+            [
+                system.probabilities(samples if isinstance(system, IvectorSystem) else wideband)
+                for system in self.systems
+            ]
+        )
         return {
             "label": self.classes[scores.argmax()],
             "scores": named_scores(self.classes, scores),
@@ -95,19 +107,28 @@ def export(exp: Exp) -> Iterator[Task]:
 
 
 def _assemble(exp: Exp, fold: Fold) -> Recogniser:
-    systems = [
-        IvectorSystem(
-            exp.settings.mfcc,
-            statistics.load_posterior_model(exp, system, fold),
-            statistics.normalises(exp, system),
-            read_extractor(extractor_path(exp, system, fold)),
-            store.load(classifier_path(exp, system, fold), Classifier),
-        )
-        for system in members(str(exp.export))
-    ]
+    systems = [_load(exp, system, fold) for system in members(str(exp.export))]
     return Recogniser(tuple(classes(exp)), exp.settings.mfcc, tuple(systems))
 
 
+def _load(exp: Exp, system: str, fold: Fold) -> System:
+    if system in BEYOND:
+        return BEYOND[system].load_system(exp, fold)
+    return IvectorSystem(
+        exp.settings.mfcc,
+        statistics.load_posterior_model(exp, system, fold),
+        statistics.normalises(exp, system),
+        read_extractor(extractor_path(exp, system, fold)),
+        store.load(classifier_path(exp, system, fold), Classifier),
+    )
+
+
 def _parts(exp: Exp, fold: Fold) -> list[Path]:
+    return [file for system in members(str(exp.export)) for file in _files(exp, system, fold)]
+
+
+def _files(exp: Exp, system: str, fold: Fold) -> list[Path]:
+    if system in BEYOND:
+        return BEYOND[system].model_files(exp, fold)
     files = statistics.posterior_source, extractor_path, classifier_path
-    return [file(exp, system, fold) for system in members(str(exp.export)) for file in files]
+    return [file(exp, system, fold) for file in files]

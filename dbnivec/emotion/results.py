@@ -5,11 +5,20 @@ from functools import partial
 
 import numpy as np
 
+from dbnivec.emotion import best
 from dbnivec.emotion.data import classes
 from dbnivec.emotion.features import MFCC
 from dbnivec.emotion.ivectors import extractor_path, ivectors_path
 from dbnivec.emotion.network import network_path, stack_path
-from dbnivec.emotion.systems import BASELINE, PAPER, Exp, dbn_systems, ivector_systems, members
+from dbnivec.emotion.systems import (
+    BASELINE,
+    BEST,
+    PAPER,
+    Exp,
+    dbn_systems,
+    ivector_systems,
+    members,
+)
 from dbnivec.evaluation import report
 from dbnivec.evaluation.results import Items
 from dbnivec.evaluation.tables import Results, Table, accuracy_table, recall_table
@@ -61,15 +70,17 @@ def _fuse(exp: Exp, system: str, fold: Fold) -> None:
 
 
 def score(exp: Exp) -> Iterator[Task]:
-    normalised = "With" if exp.settings.speaker_normalisation else "Without"
+    conditions = "Without per-speaker normalisation."
+    if exp.settings.speaker_normalisation:
+        conditions = "With per-speaker normalisation of the MFCCs, for the i-vector systems."
     return score_task(
         exp,
         systems=exp.systems,
         baseline=BASELINE,
-        items=partial(_items, exp),
+        items=partial(scored_items, exp),
         tables=_tables,
         plots=partial(_plots, exp),
-        conditions=f"{normalised} per-speaker normalisation.",
+        conditions=conditions,
         inputs=[
             exp.dir / "utt2fold",
             *(exp.data / name / file for name in exp.sets for file in ("utt2label", "utt2spk")),
@@ -77,7 +88,7 @@ def score(exp: Exp) -> Iterator[Task]:
     )
 
 
-def _items(exp: Exp) -> Items:
+def scored_items(exp: Exp) -> Items:
     ids = sorted({key for fold in exp.folds for key in exp.keys(MFCC, fold, "test")})
     return Items(
         classes(exp),
@@ -123,4 +134,7 @@ def _plots(exp: Exp) -> list[report.Plot]:
             report.curves(f"EM for T, {fold.id}", "iteration", "log-likelihood gain", gains),
             report.embedding(f"Training i-vectors of {systems[0]}, {fold.id}", ivectors, labels),
         ]
+    if BEST in exp.systems:
+        losses = {BEST: read_history(best.model_files(exp, fold)[0]).get("loss", [])}
+        plots.append(report.curves(f"The network of best, {fold.id}", "epoch", "loss", losses))
     return plots

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.models.dbn import FinetuneSettings
 from dbnivec.models.gmm import GmmSettings
 from dbnivec.models.ivector import IvectorSettings
 from dbnivec.models.rbm import RbmSettings
 from dbnivec.models.svm import LinearSvmSettings
+from dbnivec.models.voice_training import VoiceNetSettings
 from dbnivec.settings import setting
 
 
@@ -15,6 +17,12 @@ from dbnivec.settings import setting
 class StatsSettings:
     normalise: bool = setting(False, "scale each frame's DBN outputs to sum to 1")
     reestimate: bool = setting(False, "refit the Gaussians to the DBN's outputs")
+
+
+@dataclass(frozen=True)
+class BestSettings:
+    network: VoiceNetSettings = field(default_factory=VoiceNetSettings)
+    ubm: GmmSettings = field(default_factory=lambda: GmmSettings(32, num_iters=6))
 
 
 @dataclass(frozen=True)
@@ -31,3 +39,5 @@ class Settings:
     stats: StatsSettings = field(default_factory=StatsSettings)
     ivector: IvectorSettings = field(default_factory=IvectorSettings)
     svm: LinearSvmSettings = field(default_factory=LinearSvmSettings)
+    best: BestSettings = field(default_factory=BestSettings)
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dbnivec.emotion.settings import Settings
 from dbnivec.errors import InputError
+from dbnivec.features.encoder import has_extra, require_extra
 from dbnivec.pipeline.corpus import existing_path
 from dbnivec.pipeline.experiment import Experiment, Fold
 
@@ -14,6 +15,7 @@ Exp = Experiment[Settings]
 
 BASELINE = "ivector"
 EXTERNAL = "external"  # i-vectors from the frame posteriors that --posteriors names
+BEST, PRETRAINED = "best", "pretrained"  # beyond the paper
 WINDOWS = (2, 4, 7, 10)
 PAPER = [
     BASELINE,
@@ -49,9 +51,12 @@ def uses_ivectors(system: str) -> bool:
 
 def select(name: str) -> list[str]:
     """The systems that a word of --systems stands for; none if it is unknown."""
-    if name in ("paper", "all"):
+    if name == "paper":
         return PAPER
-    return [*members(name), name] if all(map(uses_ivectors, members(name))) else []
+    if name == "all":
+        return [*PAPER, BEST, PRETRAINED] if has_extra() else [*PAPER, BEST]
+    known = all(uses_ivectors(each) or each in (BEST, PRETRAINED) for each in members(name))
+    return [*members(name), name] if known else []
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +67,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def check(exp: Exp) -> None:
     """Refuse, before any work, what could only fail later."""
+    if PRETRAINED in exp.systems:
+        require_extra()
     if (EXTERNAL in exp.systems) != bool(exp.options["posteriors"]):
         raise InputError(f"--posteriors and the system `{EXTERNAL}` go together; give both")
     if exp.export and EXTERNAL in members(exp.export):

@@ -17,5 +17,11 @@ stage 07_accumulate_stats.py  # eqs. 2 and 3
 stage 08_extract_ivectors.py  # T by EM, then w, eqs. 1 and 4
 stage 09_train_svm.py
 
+# Beyond the paper, if --systems asks: features count as stage 2, classifiers as stage 9.
+stage 02_describe_voices.py   # best: spectrum, voicing and pitch, and their functionals
+stage 09_train_best.py        # a convolutional network and two SVMs, fused
+stage 02_run_encoder.py       # pretrained: the middle layers of a speech encoder
+stage 09_train_pretrained.py  # an SVM
+
 stage 10_score.py             # fusion, and Tables 1 to 3
 stage 11_export.py            # only with --export

@@ -1,0 +1,112 @@
+"""The system `best` on arrays: three opinions of an utterance's frames, and their fusion."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dbnivec.features import perturbation, voice
+from dbnivec.features.functionals import functionals
+from dbnivec.features.mfcc import add_deltas
+from dbnivec.models.gmm import Gmm
+from dbnivec.models.ivector import baum_welch
+from dbnivec.models.svm import LinearSvm
+from dbnivec.models.voice_net import VoiceNet
+from dbnivec.models.voice_training import Batch, VoiceNetSettings, random_net, train_voice_net
+
+# The exponents of the network's, the functionals' and the supervector's probabilities. They sum
+# to more than 1 because the three are partly independent evidence.
+WEIGHTS = np.array([0.7, 0.3, 0.3])
+RELEVANCE = 4  # frames' worth of trust in the UBM's own means
+CONTOURS = 4  # in the network's prosodic input
+SHORTEST_SHARE = 0.8  # of an utterance that an excerpt for training keeps
+LONGEST_EXCERPT = 640  # frames
+
+
+@dataclass(frozen=True)
+class SupervectorSvm:
+    ubm: Gmm
+    svm: LinearSvm
+
+
+@dataclass(frozen=True)
+class BestSystem:
+    network: VoiceNet
+    functionals: LinearSvm
+    supervectors: SupervectorSvm
+
+    def probabilities(self, samples: np.ndarray) -> np.ndarray:
+        frames = voice.voice_frames(samples)
+        return fused(self.opinions(frames, functionals(frames)))
+
+    def opinions(self, frames: np.ndarray, its_functionals: np.ndarray) -> np.ndarray:
+        """3 x classes."""
+        shifts = supervector(self.supervectors.ubm, cepstral_frames(frames))
+        return np.vstack(
+            [
+                self.network.probabilities(*network_inputs(frames)),
+                self.functionals.probabilities(its_functionals[None]),
+                self.supervectors.svm.probabilities(shifts[None]),
+            ]
+        )
+
+
+def fused(opinions: np.ndarray) -> np.ndarray:
+    product = np.prod(opinions ** WEIGHTS[:, None], axis=0)
+    return (product / product.sum()).astype(np.float32)
+
+
+def cepstral_frames(frames: np.ndarray) -> np.ndarray:
+    """frames x 48: 13 cepstra, energy, voicing and pitch, with their derivatives."""
+    bands, energy = voice.log_spectrum(frames)
+    return add_deltas(np.hstack([bands @ voice.DCT[:, 1:14], energy, frames[:, voice.BANDS :]]))
+
+
+def supervector(ubm: Gmm, frames: np.ndarray) -> np.ndarray:
+    """The whitened statistics of eqs. 2 to 4, which an i-vector would compress."""
+    zeroth, first = baum_welch(frames, ubm.posteriors(frames))
+    counts = zeroth[:, None]
+    shifts = (first - counts * ubm.means) / np.sqrt(ubm.variances * (counts + RELEVANCE))
+    return (np.append(shifts, np.sqrt(counts)) / np.sqrt(len(frames))).astype(np.float32)
+
+
+def network_inputs(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log spectrum; and energy, voicing, pitch and its slope. All are scaled to about +-1."""
+    bands, energy = voice.log_spectrum(frames)
+    voicing, octaves = frames[..., voice.VOICING], frames[..., voice.OCTAVES]
+    slope = np.clip(20 * np.gradient(octaves, axis=-1), -2, 2)
+    prosody = energy[..., 0] / 2 + 1, 3 * voicing - 1.5, 2 * octaves - 0.6, slope
+    return bands / 2 + 1, np.stack(prosody, axis=-1)
+
+
+def train_network(
+    read: Callable[[int], np.ndarray],
+    classes: np.ndarray,
+    num_classes: int,
+    settings: VoiceNetSettings,
+    seed: int,
+    device: str = "cpu",
+) -> tuple[VoiceNet, dict[str, list[float]]]:
+    """`read(i)` gives the frames of the utterance whose class is `classes[i]`.
+
+    Perturbed copies are made here and never stored, so none can reach a test set.
+    """
+    rng, count = np.random.default_rng(seed), len(classes)
+    lengths = np.array([len(read(i)) for i in range(count)])
+
+    def epoch() -> Iterator[Batch]:
+        """Excerpts of like length go together, so that a batch needs no padding."""
+        speeds = perturbation.random_speeds(count, rng)
+        wanted = lengths / speeds * rng.uniform(SHORTEST_SHARE, 1, count)
+        groups = np.array_split(np.argsort(wanted), settings.schedule(count)[1])
+        for group in (groups[i] for i in rng.permutation(len(groups))):
+            # Few distinct lengths, because torch prepares its kernels anew for each.
+            size = voice.LEAST_FRAMES
+            length = int(np.clip(np.median(wanted[group]) // size * size, size, LONGEST_EXCERPT))
+            excerpts = [perturbation.excerpt(read(i), speeds[i], length, rng) for i in group]
+            spectra, prosody = network_inputs(perturbation.perturbed(np.array(excerpts), rng))
+            yield Batch(perturbation.masked(spectra, rng), prosody, classes[group])
+
+    start = random_net(voice.BANDS, CONTOURS, num_classes, settings, seed)
+    counts = np.bincount(classes, minlength=num_classes)
+    return train_voice_net(start, epoch, counts, settings, seed, device)

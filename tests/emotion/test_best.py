@@ -1,0 +1,79 @@
+"""The parts of the system `best`, on synthetic vowels."""
+
+import numpy as np
+import pytest
+from scipy import signal, stats
+
+from dbnivec.emotion.best_model import network_inputs, supervector
+from dbnivec.features import perturbation, voice
+from dbnivec.features.functionals import functionals
+from dbnivec.features.mfcc import mel_filters
+from dbnivec.models.gmm import Gmm
+from dbnivec.models.voice_training import VoiceNetSettings, converted, logits, random_net
+from dbnivec.pipeline.synthesis import FORMANTS, vowel
+
+
+@pytest.fixture(scope="module")
+def speech():
+    vowels = [vowel(np.geomspace(120, 180, 3200), formants) for formants in FORMANTS.values()]
+    samples = np.pad(3000 * np.concatenate(vowels), 3200)
+    return (samples + np.random.default_rng(0).normal(0, 10, len(samples))).astype(np.float32)
+
+
+def spectrum(samples):
+    return voice.log_spectrum(voice.voice_frames(samples.astype(np.float32)))[0]
+
+
+def test_level_and_surrounding_silence_change_nothing(speech):
+    np.testing.assert_allclose(spectrum(np.pad(speech, 16000) / 20), spectrum(speech), atol=0.02)
+
+
+def test_a_microphones_colour_is_removed(speech):
+    coloured = signal.lfilter([1, -0.6], 1, speech).astype(np.float32)  # a tilt of 12 dB
+    ours, theirs = (voice.voice_frames(each) for each in (speech, coloured))
+    before = np.log(ours[:, : voice.BANDS].mean(0) / theirs[:, : voice.BANDS].mean(0))
+    after = spectrum(speech).mean(0) - spectrum(coloured).mean(0)
+    assert after.std() < before.std() / 4
+
+
+@pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(8000), np.ones(100), np.eye(1, 900)[0]])
+def test_audio_without_speech_gives_finite_features(samples):
+    frames = voice.voice_frames(samples.astype(np.float32))
+    batch = perturbation.perturbed(frames[None], np.random.default_rng(0))
+    assert all(np.isfinite(each).all() for each in (functionals(frames), *network_inputs(batch)))
+
+
+def test_functionals_hold_the_moments_of_pitch(speech):
+    frames = voice.voice_frames(speech)
+    octaves, vector = frames[:, voice.OCTAVES], functionals(frames)
+    kurtosis = stats.kurtosis(octaves, fisher=False)
+    assert vector[38] == pytest.approx(octaves.mean(), abs=1e-5)
+    assert vector[80 + 38] == pytest.approx(np.log(octaves.std()), abs=0.02)
+    assert vector[720 + 38] == pytest.approx(np.arcsinh(stats.skew(octaves)), abs=0.03)
+    assert vector[800 + 38] == pytest.approx(np.log(kurtosis + 0.1), abs=0.03)
+
+
+@pytest.mark.parametrize("band", [8, 20, 40])
+def test_a_warp_multiplies_frequencies(band):
+    filters = mel_filters(voice.FRAMING)
+    centres = filters @ np.arange(filters.shape[1]) / filters.sum(1)
+    sources = centres @ perturbation.frequency_warps(np.log([[[1.1]]]))[0]
+    assert centres[band] / sources[band] == pytest.approx(1.1, abs=0.015)
+
+
+def test_the_network_in_numpy_agrees_with_torch(speech):
+    import torch
+
+    rng, inputs = np.random.default_rng(0), network_inputs(voice.voice_frames(speech)[:100])
+    net = random_net(voice.BANDS, 4, 5, VoiceNetSettings(channels=16), seed=0)
+    net = converted(net, lambda array: array + rng.normal(0, 0.1, array.shape).astype("f4"))
+    batch = (torch.from_numpy(each)[None] for each in inputs)
+    expected = logits(converted(net, torch.from_numpy), *batch, lambda x: x)[0].log_softmax(0)
+    np.testing.assert_allclose(np.log(net.probabilities(*inputs)), expected, atol=1e-3)
+
+
+def test_the_supervector_of_frames_beside_one_mean():
+    ubm = Gmm(np.full(2, 0.5), np.array([[0.0], [100.0]]), np.array([[4.0], [1.0]]))
+    shift = 3 / 2 * np.sqrt(12 / (12 + 4))  # in deviations, and shrunk by the relevance factor
+    found = supervector(ubm, np.full((12, 1), 3, np.float32))
+    np.testing.assert_allclose(found, [shift, 0, 1, 0], atol=1e-5)
