@@ -16,8 +16,9 @@ from benchmarks.harness import Agreement, Bench, Row
 from benchmarks.syllables import Syllables, train_and_test
 from dbnivec.models.dbn import Examples, finetune
 from dbnivec.models.rbm import pretrain
+from dbnivec.models.standardiser import Standardiser
 from dbnivec.models.svm import train_rbf_svm
-from dbnivec.tone.classifier import Fusion, Scaling
+from dbnivec.tone.classifier import LEAST_DEVIATION, Fusion
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.systems import TONES
 
@@ -43,7 +44,7 @@ def run(bench: Bench) -> Iterator[Row]:
 def train_all(syllables: Syllables) -> float:
     """Trains with the recipes' settings, and returns this process's peak memory in GB."""
     (features, tones, speakers), settings = syllables, Settings()
-    scale = Scaling.standard(features)
+    scale = Standardiser.fit([features], LEAST_DEVIATION)
     examples = Examples(scale(features), tones)
     stack, _ = pretrain([examples.inputs], settings.pretrain, 0)
     dbn, _ = finetune(stack, [examples], len(TONES), settings.finetune, 0)

@@ -19,38 +19,12 @@ from dbnivec.kaldi.posterior import read_posterior
 from dbnivec.kaldi.tables import MatrixTable
 from dbnivec.models.dbn import Dbn, Examples, finetune, finetune_stacked
 from dbnivec.models.rbm import Stack, pretrain
+from dbnivec.models.standardiser import Standardiser
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import with_history, write_history
 from dbnivec.pipeline.blocks import Blocks, matrix_blocks
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.kaldi_models import read_ubm
-
-
-@dataclass(frozen=True)
-class Standardiser:
-    """Gaussian visible units need zero mean and unit variance over the training frames."""
-
-    mean: np.ndarray
-    deviation: np.ndarray
-
-    @classmethod
-    def fit(cls, feats: MatrixTable) -> "Standardiser":
-        origin = next(iter(feats.values()))[0].astype(np.float64)  # keeps the squares small
-        count, total, squares = 0, np.zeros_like(origin), np.zeros_like(origin)
-        for frames in feats.values():
-            x = frames - origin
-            count, total, squares = count + len(x), total + x.sum(0), squares + (x * x).sum(0)
-        variance = squares / count - (total / count) ** 2
-        deviation = np.sqrt(np.where(variance > 0, variance, 1))
-        return cls((origin + total / count).astype(np.float32), deviation.astype(np.float32))
-
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        if frames.shape[1] != len(self.mean):
-            raise InputError(
-                f"the features have {frames.shape[1]} columns but the DBN has {len(self.mean)}; "
-                "use the features that it was trained on"
-            )
-        return ((frames - self.mean) / self.deviation).astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True)
@@ -96,7 +70,7 @@ def pretrain_stacks(exp: Exp) -> Iterator[Task]:
 
 def _pretrain(exp: Exp, fold: Fold) -> None:
     feats = MatrixTable(exp.table(MFCC, fold, "train"))
-    standardise = Standardiser.fit(feats)
+    standardise = Standardiser.fit(feats.values())
     frames = matrix_blocks(feats, lambda key: standardise(feats[key]))
     stack, history = pretrain(frames, exp.settings.pretrain, fold.seed, exp.device)
     store.save(stack_path(exp, fold), Pretrained(standardise, stack))

@@ -121,8 +121,8 @@ def _plots(exp: Exp) -> list[report.Plot]:
         layers = {f"layer {number}": curve for number, curve in enumerate(errors, 1)}
         losses = {s: read_history(network_path(exp, s, fold)).get("loss", []) for s in dbns}
         plots += [
-            report.curves(f"Pre-training, {fold.id}", "epoch", "reconstruction error", layers),
-            report.curves(f"Fine-tuning, {fold.id}", "epoch", "loss", losses),
+            report.curves("Pre-training", "epoch", "reconstruction error", layers),
+            report.curves("Fine-tuning", "epoch", "loss", losses),
         ]
     if systems := ivector_systems(exp):
         histories = {system: read_history(extractor_path(exp, system, fold)) for system in systems}
@@ -131,10 +131,10 @@ def _plots(exp: Exp) -> list[report.Plot]:
         ivectors = stack_vectors([ivectors_path(exp, systems[0], fold, "train")], keys)
         labels = [str(exp.utterances[key].label) for key in keys]
         plots += [
-            report.curves(f"EM for T, {fold.id}", "iteration", "log-likelihood gain", gains),
-            report.embedding(f"Training i-vectors of {systems[0]}, {fold.id}", ivectors, labels),
+            report.curves("EM for T", "iteration", "log-likelihood gain", gains),
+            report.embedding(f"Training i-vectors of {systems[0]}", ivectors, labels),
         ]
     if BEST in exp.systems:
         losses = {BEST: read_history(best.model_files(exp, fold)[0]).get("loss", [])}
-        plots.append(report.curves(f"The network of best, {fold.id}", "epoch", "loss", losses))
+        plots.append(report.curves("The network of best", "epoch", "loss", losses))
     return plots

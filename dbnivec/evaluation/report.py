@@ -39,7 +39,9 @@ def embedding(title: str, vectors: np.ndarray, labels: Sequence[str]) -> Plot:
     centred = vectors - vectors.mean(0)
     # Whitening by fewer axes than items, or chance alone would part the classes.
     white = np.linalg.svd(centred, full_matrices=False)[0][:, : max(2, len(vectors) // 10)]
-    means = np.array([white[index == k].mean(0) for k in range(len(names))])
+    means = np.array(
+        [white[index == k].mean(0) * np.mean(index == k) ** 0.5 for k in range(len(names))]
+    )
     points = np.pad(white @ np.linalg.svd(means)[2][:2].T, ((0, 0), (0, 2))) * len(white) ** 0.5
     shown = np.random.default_rng(0).permutation(len(points)) < MOST_POINTS
     series = {name: tuple(points[shown & (index == k), :2].T) for k, name in enumerate(names)}

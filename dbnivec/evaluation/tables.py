@@ -37,7 +37,7 @@ def cell_text(cell: str | float) -> str:
 
 def escape(text: str) -> str:
     """Keeps users' labels from becoming Markdown links, HTML or table columns."""
-    return re.sub(r"[\\|<*`\[]", r"\\\g<0>", text)
+    return re.sub(r"[\\|*`\[]|<(?! )", r"\\\g<0>", text)
 
 
 def accuracy_table(
@@ -103,4 +103,6 @@ def _range(interval: Sequence[float] | None, sign: str = "") -> str:
 
 
 def _p(gain: Results | None, test: str) -> str:
-    return f"{max(gain[test], 0.001):.3f}" if gain and test in gain else NONE
+    if not gain or test not in gain:
+        return NONE
+    return f"{gain[test]:.3f}" if gain[test] >= 0.001 else "< 0.001"

@@ -19,7 +19,7 @@ from dbnivec.jobs.task import Task
 from dbnivec.pipeline.archives import stack_vectors
 from dbnivec.pipeline.experiment import Experiment, Fold
 
-ITEMS = {"emotion": "utterances", "tone": "syllables"}
+ITEMS = {"emotion": "utterance", "tone": "syllable"}
 
 
 def scores_of(exp: Experiment, system: str, fold: Fold) -> Path:
@@ -94,9 +94,9 @@ def _publish(
     for figures in results["systems"].values():
         figures |= {"scored": results["scored"], "skipped": len(skipped)}
     summary = (
-        f"{results['scored']:,} {ITEMS[exp.paper]} scored and {len(skipped):,} "
-        f"{'skipped' if exp.paper == 'emotion' else 'utterance(s) skipped'}; "
-        f"{results['speakers']} test speaker(s) in {results['folds']} fold(s); "
+        f"{_counted(results['scored'], ITEMS[exp.paper])} scored and "
+        f"{_counted(len(skipped), 'utterance')} skipped; "
+        f"{_counted(results['speakers'], 'test speaker')} in {_counted(results['folds'], 'fold')}; "
         + (f"mean ± standard deviation over seeds {seeds}" if seeds[1:] else f"seed {seeds[0]}")
         + f". {results['conditions']} {corpus['note']}"
     ).strip()
@@ -105,3 +105,7 @@ def _publish(
     write_json(json_path, results)
     write_text(markdown_path, "\n\n".join(parts) + "\n")
     write_text(html_path, report.render(title, summary, results, shown, plots, skipped))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

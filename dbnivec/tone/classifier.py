@@ -11,6 +11,7 @@ from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.tables import MatrixTable
 from dbnivec.models.dbn import Dbn, Examples, finetune
 from dbnivec.models.rbm import pretrain
+from dbnivec.models.standardiser import Standardiser
 from dbnivec.models.svm import RbfSvm, train_rbf_svm
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import with_history, write_history, write_table
@@ -25,30 +26,15 @@ LEAST_DEVIATION = 0.01  # a feature that hardly varies in training is not blown 
 
 
 @dataclass(frozen=True)
-class Scaling:
-    mean: np.ndarray
-    deviation: np.ndarray
-
-    @classmethod
-    def standard(cls, features: np.ndarray) -> "Scaling":
-        """To zero mean and unit variance, which eqs. 7 and 8 assume."""
-        deviation = features.std(axis=0, dtype=float).clip(LEAST_DEVIATION)
-        return cls(features.mean(axis=0, dtype=float), deviation)
-
-    def __call__(self, features: np.ndarray) -> np.ndarray:
-        return ((features - self.mean) / self.deviation).astype(np.float32)
-
-
-@dataclass(frozen=True)
 class Fusion:
     """What final.dbn holds."""
 
-    scale: Scaling
+    standardise: Standardiser
     dbn: Dbn
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """The high-level tone features: the top layer's activities."""
-        return self.dbn.hidden(self.scale(features))
+        return self.dbn.hidden(self.standardise(features))
 
 
 @dataclass(frozen=True)
@@ -102,12 +88,12 @@ def train_dbns(exp: Exp) -> Iterator[Task]:
 def _train_dbn(exp: Exp, fold: Fold) -> None:
     utterances = read_features(exp, DBN_SVM, fold, "train")
     features = np.concatenate(list(utterances.values()))
-    scale = Scaling.standard(features)
-    examples = Examples(scale(features), tones(exp, fold, "train", list(utterances)))
+    standardise = Standardiser.fit([features], LEAST_DEVIATION)
+    examples = Examples(standardise(features), tones(exp, fold, "train", list(utterances)))
     stack, errors = pretrain([examples.inputs], exp.settings.pretrain, fold.seed, exp.device)
     settings = fitted_to(len(features), exp.settings.finetune)
     dbn, losses = finetune(stack, [examples], len(TONES), settings, fold.seed, exp.device)
-    store.save(dbn_path(exp, fold), Fusion(scale, dbn))
+    store.save(dbn_path(exp, fold), Fusion(standardise, dbn))
     write_history(dbn_path(exp, fold), errors | losses)
 
 

@@ -113,7 +113,7 @@ def _plots(exp: Exp) -> list[report.Plot]:
     rounds = {"HMM": read_history(aligner_path(exp, fold)).get("log_likelihood", [])}
     plots = [
         _mean_contours(aligned, keys, labels),
-        report.curves(f"Training the aligner, {fold.id}", "round", "log-likelihood", rounds),
+        report.curves("Training the aligner", "round", "log-likelihood", rounds),
     ]
     if DBN_SVM in exp.systems:
         history = read_history(dbn_path(exp, fold))
@@ -123,9 +123,9 @@ def _plots(exp: Exp) -> list[report.Plot]:
         fused = store.load(dbn_path(exp, fold), Fusion)(np.vstack([features[k] for k in keys]))
         names = [f"tone {tone}" for tone in labels]
         plots += [
-            report.curves(f"Pre-training, {fold.id}", "epoch", "reconstruction error", layers),
-            report.curves(f"Fine-tuning, {fold.id}", "epoch", "loss", losses),
-            report.embedding(f"The DBN's top layer on training data, {fold.id}", fused, names),
+            report.curves("Pre-training", "epoch", "reconstruction error", layers),
+            report.curves("Fine-tuning", "epoch", "loss", losses),
+            report.embedding("The DBN's top layer on training data", fused, names),
         ]
     return plots
 

@@ -156,13 +156,14 @@ def test_kaldi_goes_on_training_our_extractor(speech):
 
 
 def test_our_dbns_posteriors_drive_kaldis_extractor(speech):
-    from dbnivec.emotion.network import FrameNetwork, Standardiser
+    from dbnivec.emotion.network import FrameNetwork
     from dbnivec.models.dbn import Examples, FinetuneSettings, finetune
     from dbnivec.models.rbm import RbmSettings, pretrain
+    from dbnivec.models.standardiser import Standardiser
     from dbnivec.pipeline import store
 
     feats = dict(read_matrices("ark:feats"))
-    standardise = Standardiser.fit(feats)
+    standardise = Standardiser.fit(feats.values())
     frames = standardise(np.concatenate(list(feats.values())))
     targets = np.concatenate([each for _, each in read_posteriors("ark:post", 8)])
     is_angry = np.concatenate([np.full(len(x), int(key[5] == "W")) for key, x in feats.items()])

@@ -53,7 +53,7 @@ def test_an_awkward_corpus_in_an_awkward_folder(voices, tmp_path, tiny):
         "emotion_csv", work, "--corpus", corpus, "--config", tiny, "--systems", "dbn_smooth2"
     )
     assert "1 waveform(s) stand on both sides" in output
-    assert "49 utterances scored and 3 skipped" in output
+    assert "49 utterances scored and 3 utterances skipped" in output
     reasons = [row["reason"] for row in rows(work / "exp/skipped.tsv")]
     assert reasons == ["no voiced frame", "under one frame long", "digital silence"]
     assert results(work)["systems"]["dbn_smooth2"]["ua"] > 45
