@@ -19,7 +19,7 @@ from dbnivec.tone.pinyin import TONE_COUNT, inventory, read_pinyin
 
 Prompts = Iterable[tuple[Path, str]]
 
-# gcin-voice's folders follow zhuyin, which leaves tone 1 unmarked. Its suffix 1 is the neutral tone.
+# gcin-voice's folders follow zhuyin and leave tone 1 unmarked. Their suffix 1 is the neutral tone.
 GCIN_SUFFIXES = {1: "", 2: "2", 3: "3", 4: "4"}
 
 
