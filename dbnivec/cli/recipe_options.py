@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from dbnivec.cli.options import natural, positive
 from dbnivec.jobs.processes import cores
 from dbnivec.pipeline.corpus import existing_path
 from dbnivec.pipeline.prepare import local_script
@@ -27,7 +28,7 @@ def recipe_parser(recipe: Path, papers: Sequence[str]) -> argparse.ArgumentParse
     add("--corpus", type=existing_path, metavar="PATH", help="folder, Kaldi data dir or CSV file")
     add("--test-corpus", type=existing_path, metavar="PATH", help="train on --corpus, score this")
     add("--encoding", type=_encoding, help="of the corpus's text files (default: detected)")
-    add("--channel", type=_count, metavar="N", help="of stereo audio, from 0 (default: loudest)")
+    add("--channel", type=natural, metavar="N", help="of stereo audio, from 0 (default: loudest)")
 
     add = parser.add_argument_group("experiment").add_argument
     add(
@@ -49,9 +50,15 @@ def recipe_parser(recipe: Path, papers: Sequence[str]) -> argparse.ArgumentParse
     add("--export", metavar="SYSTEM", help="also train it on all data, for `dbnivec predict`")
 
     add = parser.add_argument_group("running").add_argument
-    add("--stage", type=_count, metavar="N", help="redo everything from this stage on")
-    add("--stop-stage", type=_count, default=LAST_STAGE, metavar="N", help="stop after it")
-    add("--nj", type=_jobs, default=cores(), metavar="N", help="jobs (default: %(default)s cores)")
+    add("--stage", type=natural, metavar="N", help="redo everything from this stage on")
+    add("--stop-stage", type=natural, default=LAST_STAGE, metavar="N", help="stop after it")
+    add(
+        "--nj",
+        type=positive,
+        default=cores(),
+        metavar="N",
+        help="jobs (default: %(default)s cores)",
+    )
     add(
         "--cmd",
         default=os.environ.get("cmd", "run.py"),  # noqa: SIM112 (the name in cmd.sh)
@@ -77,20 +84,8 @@ def _words(text: str) -> list[str]:
     return text.replace(",", " ").split() or [text]
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0")
-    return int(text)
-
-
-def _jobs(text: str) -> int:
-    if _count(text) == 0:
-        raise argparse.ArgumentTypeError("at least one job is needed")
-    return int(text)
-
-
 def _seeds(text: str) -> list[int]:
-    return list(dict.fromkeys(map(_count, _words(text))))
+    return list(dict.fromkeys(map(natural, _words(text))))
 
 
 def _encoding(name: str) -> str:

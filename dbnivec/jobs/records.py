@@ -115,7 +115,7 @@ def _differs(path: Path, recorded: Sequence[str] | None) -> bool:
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Nested settings under dotted names, so that a change can be named."""
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in settings.items():
         if is_dataclass(value) and not isinstance(value, type):
             value = asdict(value)

@@ -5,7 +5,7 @@ audio changes one shard, and no model of the fold that only tests that speaker.
 """
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -98,7 +98,7 @@ def _shards(exp: Experiment, frontend: Frontend) -> dict[str, list[Utterance]]:
     recordings = defaultdict(list)
     for each in exp.utterances.values():
         recordings[each.speaker if frontend.whole_speakers else each.wav or each.id].append(each)
-    shards, counts = defaultdict(list), defaultdict[str, int](int)
+    shards, counts = defaultdict[str, list[Utterance]](list), Counter[str]()
     for group in recordings.values():
         speaker = group[0].speaker
         shards[f"{digest(speaker)}_{counts[speaker] // RECORDINGS_PER_SHARD}"] += group

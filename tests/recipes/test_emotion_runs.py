@@ -78,7 +78,7 @@ def test_all_bad_audio_is_named_before_any_training(voices, tmp_path):
         (["--systems", "dbn_top"], "there is no system dbn_top"),
         (["--stage", 3], "stage 1's output data is missing"),
         (["--cmd", "nowhere.pl"], "there is no launcher"),
-        (["--nj", 0], "at least one job"),
+        (["--nj", 0], "--nj: must be at least 1"),
     ],
 )
 def test_mistaken_options(options, message, small, tmp_path):
