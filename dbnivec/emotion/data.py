@@ -43,7 +43,7 @@ def _with_wanted_classes(exp: Exp, corpus: Corpus) -> Corpus:
     corpus = replace(
         corpus, utterances=kept(corpus.utterances), test=corpus.test and kept(corpus.test)
     )
-    if exp.export and any(each.feats for each in corpus.utterances):
+    if exp.export and all(each.feats for each in [*corpus.utterances, *(corpus.test or [])]):
         raise InputError(
             f"--export: the features of {corpus.name}'s feats.scp cannot be computed for new "
             "audio; set given_features = false"

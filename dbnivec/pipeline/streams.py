@@ -23,6 +23,7 @@ from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.datadir import Utterance, read_waves, source_files
 from dbnivec.kaldi.lists import read_list, refuse, write_list
 from dbnivec.kaldi.tables import TableWriter
+from dbnivec.pipeline.archives import write_table
 from dbnivec.pipeline.experiment import Experiment
 
 RECORDINGS_PER_SHARD = 250
@@ -158,7 +159,11 @@ def survey_task(exp: Experiment, frontend: Frontend) -> Iterator[Task]:
         f"{folder.name}/survey",
         partial(_survey, exp, facts, folder / "feats.scp"),
         inputs=[*facts, folder / "feats.scp", exp.dir / "utt2fold"],
-        outputs=[*lists, exp.dir / "skipped" / "audio", exp.dir / "duplicates.tsv"],
+        outputs=[
+            *lists,
+            *archive(folder / "empty.scp"),
+            *(exp.dir / "skipped" / "audio", exp.dir / "duplicates.tsv"),
+        ],
         settings={},
         inline=True,
     )
@@ -173,9 +178,13 @@ def _survey(exp: Experiment, shards: list[Path], feats: Path) -> None:
     if len(examples := {widths[key]: key for key in entries}) > 1:
         found = ", ".join(f"{key} has {width}" for width, key in examples.items())
         raise InputError(f"the features differ in dimension ({found}); compute them all alike")
+    # A skipped utterance gets an empty matrix, so that the data dir's lists still agree.
+    empty = feats.with_name("empty.scp")
+    write_table(empty, ((key, np.zeros((0, 0), np.float32)) for key in facts if skipped[key]))
+    listed = entries | read_list(empty)
     for name, utterances in exp.sets.items():
         ids = [each.id for each in utterances]
-        write_list(exp.data / name / "feats.scp", {k: entries[k] for k in ids if k in entries})
+        write_list(exp.data / name / "feats.scp", {key: listed[key] for key in ids})
         write_list(exp.data / name / "utt2dur", {key: str(seconds[key]) for key in ids})
     write_list(exp.dir / "skipped" / "audio", {k: why for k, why in skipped.items() if why})
     _report_duplicates(exp, {key: waveforms[key] for key in entries})

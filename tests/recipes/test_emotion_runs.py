@@ -57,6 +57,7 @@ def test_an_awkward_corpus_in_an_awkward_folder(voices, tmp_path, tiny):
     reasons = [row["reason"] for row in rows(work / "exp/skipped.tsv")]
     assert reasons == ["no voiced frame", "under one frame long", "digital silence"]
     assert results(work)["systems"]["dbn_smooth2"]["ua"] > 45
+    dbnivec("validate-data-dir", work / "data/all")
     assert "nan" not in (work / "exp/dbn_smooth2/predictions.tsv").read_text()
 
 
