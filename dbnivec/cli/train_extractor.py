@@ -8,8 +8,8 @@ from argparse import Namespace
 
 from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser, settings
-from dbnivec.cli.spool import spooled
 from dbnivec.models.ivector import IvectorSettings, train_extractor
+from dbnivec.pipeline.blocks import Spool
 from dbnivec.pipeline.kaldi_models import read_ubm, write_extractor
 
 BLOCK = 256  # utterances
@@ -29,9 +29,7 @@ def arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     options, ubm = settings(args, IvectorSettings()), read_ubm(args.ubm)
     batches = streaming.statistics(args, ubm.means, BLOCK)
-    with spooled((zeroth, first) for _, zeroth, first in batches) as stats:
-        extractor, history = train_extractor(
-            ubm, stats, options, args.seed, threads=args.num_threads
-        )
+    stats = Spool((batch[1:] for batch in batches), lambda zeroth, first: (zeroth, first))
+    extractor, history = train_extractor(ubm, stats, options, args.seed, threads=args.num_threads)
     write_extractor(args.output, extractor, args.binary)
     print(f"log-likelihood gain per frame: {history['log_likelihood'][-1]:.4f}", file=sys.stderr)

@@ -7,8 +7,8 @@ import numpy as np
 
 from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser, settings
-from dbnivec.cli.spool import spooled
 from dbnivec.models.gmm import GmmSettings, train_gmm
+from dbnivec.pipeline.blocks import Spool
 from dbnivec.pipeline.kaldi_models import write_ubm
 
 BLOCK = 256  # utterances
@@ -26,7 +26,8 @@ def arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     options = settings(args, GmmSettings())
     utterances = (frames for _, frames in streaming.features(args.feats))
-    with spooled(map(np.concatenate, streaming.batched(utterances, BLOCK))) as blocks:
-        gmm, history = train_gmm(blocks, options, args.seed, args.num_threads)
+    batches = streaming.batched(utterances, BLOCK)
+    blocks = Spool(([np.concatenate(batch)] for batch in batches), np.asarray)
+    gmm, history = train_gmm(blocks, options, args.seed, args.num_threads)
     write_ubm(args.output, gmm, args.binary)
     print(f"log-likelihood per frame: {history['log_likelihood'][-1]:.4f}", file=sys.stderr)

@@ -13,7 +13,7 @@ from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.tables import MatrixTable, read_matrices
 from dbnivec.models.ivector import train_extractor
 from dbnivec.pipeline.archives import with_history, write_history, write_table
-from dbnivec.pipeline.blocks import Blocks
+from dbnivec.pipeline.blocks import Spool, gathered
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.kaldi_models import read_extractor, read_ubm, write_extractor
 
@@ -42,7 +42,7 @@ def train_extractors(exp: Exp) -> Iterator[Task]:
 
 def _train(exp: Exp, system: str, fold: Fold) -> None:
     stats = MatrixTable(stats_path(exp, system, fold, "train"))
-    blocks = Blocks(stats, lambda key: [stats[key][None]], unpack)
+    blocks = Spool(gathered(stats, lambda key: [stats[key][None]]), unpack)
     gaussians = read_ubm(gaussians_path(exp, system, fold))
     extractor, history = train_extractor(
         gaussians, blocks, exp.settings.ivector, fold.seed, exp.device

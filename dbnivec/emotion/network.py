@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from dbnivec.models.rbm import Stack, pretrain
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import with_history, write_history
-from dbnivec.pipeline.blocks import Blocks, matrix_blocks
+from dbnivec.pipeline.blocks import Arrays, Spool, gathered, matrix_blocks
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.kaldi_models import read_ubm
 
@@ -111,7 +112,7 @@ def finetune_networks(exp: Exp) -> Iterator[Task]:
 
 def _finetune(exp: Exp, system: str, fold: Fold) -> None:
     start = store.load(stack_path(exp, fold), Pretrained)
-    examples = _examples(exp, system, fold, start.standardise)
+    examples = Spool(_examples(exp, system, fold, start.standardise), Examples)
     dbn, history = finetune(
         start.stack, examples, len(classes(exp)), exp.settings.finetune, fold.seed, exp.device
     )
@@ -121,9 +122,10 @@ def _finetune(exp: Exp, system: str, fold: Fold) -> None:
 
 def _finetune_together(exp: Exp, jobs: Sequence[tuple[str, Fold]]) -> None:
     starts = [store.load(stack_path(exp, fold), Pretrained) for _, fold in jobs]
+    blocks = [_examples(exp, *job, s.standardise) for job, s in zip(jobs, starts, strict=True)]
     trained = finetune_stacked(
         [start.stack for start in starts],
-        [_examples(exp, *job, start.standardise) for job, start in zip(jobs, starts, strict=True)],
+        [starmap(Examples, each) for each in blocks],  # each is read once, onto the GPU
         len(classes(exp)),
         exp.settings.finetune,
         [fold.seed for _, fold in jobs],
@@ -134,14 +136,14 @@ def _finetune_together(exp: Exp, jobs: Sequence[tuple[str, Fold]]) -> None:
         write_history(network_path(exp, *job), history)
 
 
-def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Blocks[Examples]:
+def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Iterator[Arrays]:
     variant, components = dbn_systems(exp)[system], len(read_ubm(ubm_path(exp, fold)).weights)
     feats = MatrixTable(exp.table(MFCC, fold, "train"))
     emotions = MatrixTable(emotions_path(exp, fold, variant.smooth), decode=read_int_vector)
     dense = partial(read_posterior, num_components=components)
     posteriors = MatrixTable(posteriors_path(exp, fold), decode=dense)
 
-    def read(key: str) -> tuple[np.ndarray, ...]:
+    def read(key: str) -> Arrays:
         frames = feats[key]
         labels, soft = (table.get(key, frames[:0]) for table in (emotions, posteriors))
         if not len(frames) == len(labels) == len(soft):
@@ -151,4 +153,4 @@ def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Block
             )
         return standardise(frames), labels, targets(soft, variant)
 
-    return Blocks(feats, read, Examples)
+    return gathered(feats, read)

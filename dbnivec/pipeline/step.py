@@ -11,6 +11,7 @@ import gc
 import os
 import shlex
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -121,6 +122,7 @@ def _be_a_job(module: str, planner: str, work: str, queue_folder: str) -> None:
     atexit.register(gc.freeze)
     with reported(planner):
         exp = Experiment.load(Path(work))
+        tempfile.tempdir = os.environ.get("TMPDIR", str(exp.state))  # /tmp may be small, or RAM
         tasks = list(getattr(import_module(module), planner)(exp))
         queue.work(Path(queue_folder), tasks, exp.records)
 

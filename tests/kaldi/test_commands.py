@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 from dbnivec import cli
-from dbnivec.cli.spool import spooled
 from dbnivec.cli.streaming import HANDOVER, in_order
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import MfccSettings
@@ -157,12 +156,3 @@ def test_a_stopped_command_leaves_no_partial_file(chain):
         os.kill(process.pid, signal.SIGTERM)
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130 and not list(Path().glob("*out*"))
-
-
-def test_blocks_past_the_memory_allowance_come_back_from_disk():
-    blocks = [np.full((10, 10), number, np.float32) for number in range(5)]
-    with spooled(iter(blocks), memory=900) as spool:
-        assert len(spool.in_memory) == 2
-        assert np.array_equal(list(spool), blocks) and np.array_equal(list(spool), blocks)
-    with spooled(((block, -block) for block in blocks), memory=0) as spool:
-        assert np.array_equal([second for _, second in spool], np.negative(blocks))
