@@ -158,8 +158,9 @@ def test_the_table_tools_give_the_recipes_ivectors(small, tmp_path):
     np.testing.assert_allclose([*ours.values()], [theirs[key] for key in ours], atol=1e-3)
 
 
-def test_fine_tuning_all_networks_together_gives_the_same_networks(small, tmp_path):
-    """The GPU's path through stage 6, with torch on the CPU."""
+def test_fine_tuning_all_networks_together_gives_the_same_networks(small, tiny, tmp_path):
+    """The GPU's path through stage 6, with torch on the CPU. Many steps would amplify rounding."""
+    tiny.write_text(tiny.read_text().replace("batch_size = 64", "batch_size = 1024"))
     run("emotion_csv", tmp_path, *small, "--systems", "dbn_top2,dbn_smooth2", "--stop-stage", 6)
     exp = Experiment.load(tmp_path)
     tasks = list(finetune_networks(replace(exp, options=exp.options | {"device": "torch"})))
