@@ -22,7 +22,8 @@ def perturb_audio(
         samples = oaconvolve(samples, _room(rate, rng))[: len(samples)]
     if rng.random() < 0.6:
         white = rng.random(len(samples), np.float32) - 0.5
-        noise = lfilter(*np.float32([[1, 0], [1, -rng.choice([0, 0.8, 0.97])]]), white)
+        colour = np.array([[1, 0], [1, -rng.choice([0, 0.8, 0.97])]], np.float32)
+        noise = lfilter(*colour, white)
         samples = samples + noise * (samples.std() / noise.std() * 10 ** -rng.uniform(0.4, 1.5))
     return samples, speed
 

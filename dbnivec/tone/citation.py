@@ -53,7 +53,8 @@ def citation_forms(
     points[..., ENERGY] += fall * (levels - levels[:, :1]) - fade * time**4
     _creak(points, (levels < CREAKY_BELOW) & (rng.random((count, 1)) < 0.5), rng)
 
-    seconds, pauses = np.exp(rng.uniform(*np.log(SECONDS), count)), np.full(count, LONG_PAUSE)
+    shortest, longest = np.log(SECONDS)
+    seconds, pauses = np.exp(rng.uniform(shortest, longest, count)), np.full(count, LONG_PAUSE)
     return Contours(points, seconds, pauses, np.ones(count, int)), forms[:, 0].astype(int)
 
 

@@ -90,7 +90,7 @@ def _batches(
     starts, order = np.cumsum(sizes) - sizes, rng.permutation(len(sizes))
     groups = _filled(order, sizes + 1, rows - 2 * lone)  # each piece brings a blank row
     for number, group in enumerate(groups):
-        source = copies[rng.integers(len(copies))]
+        source = copies[int(rng.integers(len(copies)))]
         chosen = np.concatenate([starts[each] + np.arange(sizes[each]) for each in group])
         contours, targets = _excerpts(source, chosen, sizes[group]), classes[chosen]
         if lone:

@@ -29,7 +29,7 @@ def test_a_packed_torch_batch_gives_what_numpy_gives_each_utterance_alone():
 
 
 def slopes(rng, count=60):
-    """Noisy lines. The class is whether the one before rises, and the side task if this one does."""
+    """Noisy lines. The class is whether the one before rises; the side task, if this one does."""
     rises = rng.integers(2, size=count)
     lines = (2 * rises - 1)[:, None] * np.linspace(-1, 1, 4) + rng.normal(0, 0.2, (count, 4))
     return lines[..., None], np.column_stack([np.r_[0, rises[:-1]], rises])
