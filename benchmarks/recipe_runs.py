@@ -58,7 +58,7 @@ def cremad(bench: Bench) -> None:
 def jobs(bench: Bench) -> None:
     for count in (1, 2, 8):
         options = "--corpus", bench.corpora / "emodb", "--nj", count
-        measure(f"EmoDB: 10 folds, 9 systems, `--nj {count}`", bench.work / "jobs", *options)
+        measure(f"EmoDB: 10 folds, 9 systems, `--nj {count}`", bench.work / "emodb", *options)
 
 
 def hours(bench: Bench) -> None:
