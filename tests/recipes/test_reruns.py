@@ -38,7 +38,8 @@ def test_changes(redone, voices, tmp_path, tiny):
     assert added == {"emotion_gmms", "frame_labels", "pretrain", "dbn", "score"}
 
     tiny.write_text(tiny.read_text() + "svm.c = [0.5]\n")
-    assert {name.split("/")[-1] for name in redone(*both)} == {"svm", "scores", "predictions", "score"}
+    kinds = {name.split("/")[-1] for name in redone(*both)}
+    assert kinds == {"svm", "scores", "predictions", "score"}
     assert "svm.c changed from" in redone.output
 
     shutil.copy(voices[1][0], tmp_path / voices[0][0].name)  # voice1, whom fold1 only tests
