@@ -16,7 +16,7 @@ from dbnivec.models.voice_training import Batch, VoiceNetSettings, random_net, t
 
 # The exponents of the network's, the functionals' and the supervector's probabilities. They sum
 # to more than 1 because the three are partly independent evidence.
-WEIGHTS = np.array([0.7, 0.3, 0.3])
+WEIGHTS = np.array([0.9, 0.4, 0.4])
 RELEVANCE = 4  # frames' worth of trust in the UBM's own means
 CONTOURS = 4  # in the network's prosodic input
 SHORTEST_SHARE = 0.8  # of an utterance that an excerpt for training keeps
@@ -52,7 +52,9 @@ class BestSystem:
 
 
 def fused(opinions: np.ndarray) -> np.ndarray:
-    product = np.prod(opinions ** WEIGHTS[:, None], axis=0)
+    """On unfamiliar audio a linear SVM is sure and wrong, so half its belief is spread evenly."""
+    tempered = np.vstack([opinions[0], (opinions[1:] + 1 / opinions.shape[1]) / 2])
+    product = np.prod(tempered ** WEIGHTS[:, None], axis=0)
     return (product / product.sum()).astype(np.float32)
 
 

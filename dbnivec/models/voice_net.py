@@ -10,6 +10,7 @@ from dbnivec.models.layers import softmax
 STEP = 4  # frames in a step of the layers along time: two convolutions each halve the rate
 KERNELS = ((4, 6), (4, 4))  # theirs, as frames x bands
 VARIANCE_FLOOR = 1e-4
+FRAMES_AT_A_TIME = 6000  # the convolutions copy each frame many times over
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,13 @@ class VoiceNet:
 
     def probabilities(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
         """From frames x bands and frames x contours."""
+        starts = range(0, len(spectrum) - STEP + 1, FRAMES_AT_A_TIME)
+        pieces = (slice(start, start + FRAMES_AT_A_TIME) for start in starts)
+        top = np.vstack([self._top_layer(spectrum[piece], prosody[piece]) for piece in pieces])
+        pooled = np.hstack([top.mean(0), np.sqrt((top * top).mean(0) + VARIANCE_FLOOR)])
+        return softmax(_affine(pooled, self.head))
+
+    def _top_layer(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
         steps = len(spectrum) // STEP
         image = spectrum[: steps * STEP, :, None]
         for layer, kernel in zip(self.spectral, KERNELS, strict=True):
@@ -36,9 +44,7 @@ class VoiceNet:
         states = _affine(np.hstack(parts), self.entry)
         for number, layer in enumerate(self.temporal):
             states += _affine(_with_neighbours(_relu(states), 2**number), layer)
-        top = _relu(_affine(_relu(states), self.top))
-        pooled = np.hstack([top.mean(0), np.sqrt((top * top).mean(0) + VARIANCE_FLOOR)])
-        return softmax(_affine(pooled, self.head))
+        return _relu(_affine(_relu(states), self.top))
 
 
 def _halving_convolution(image: np.ndarray, layer: Layer, kernel: tuple[int, int]) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from dbnivec.emotion.best_model import network_inputs, supervector
+from dbnivec.emotion.best_model import fused, network_inputs, supervector
 from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import functionals
 from dbnivec.features.mfcc import mel_filters
@@ -77,3 +77,8 @@ def test_the_supervector_of_frames_beside_one_mean():
     shift = 3 / 2 * np.sqrt(12 / (12 + 4))  # in deviations, and shrunk by the relevance factor
     found = supervector(ubm, np.full((12, 1), 3, np.float32))
     np.testing.assert_allclose(found, [shift, 0, 1, 0], atol=1e-5)
+
+
+def test_two_sure_svms_cannot_overrule_a_sure_network():
+    assert fused(np.array([[0.9, 0.05, 0.05], [0, 1, 0], [0, 1, 0]])).argmax() == 0
+    assert fused(np.array([[0.5, 0.4, 0.1], [0, 1, 0], [0, 1, 0]])).argmax() == 1

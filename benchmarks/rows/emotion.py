@@ -1,0 +1,50 @@
+"""Labelling WAV files with `best`, against openSMILE's ComParE functionals and a linear SVM.
+
+Both sides are timed in this process, after start-up. To have their UAs as the check, set
+EMOTION_RUN to the work folder of a finished run of `best`; ComParE's scores are cached there.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import dbnivec
+from benchmarks import compare_svm
+from benchmarks.harness import Agreement, Bench, Row
+from dbnivec import audio
+from dbnivec.kaldi.datadir import read_data_dir, source_files
+from dbnivec.models.svm import LinearSvmSettings, train_linear_svm
+from dbnivec.pipeline.bundle import NO_SPEECH
+
+EVERY = 10  # of the workload's files: 40 minutes of audio at full size
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    utterances = read_data_dir(bench.data())[::EVERY]
+    files = [source_files(each)[0] for each in utterances]
+    model = dbnivec.load("emotion")
+    model.predict(files[0])  # compiles
+    compare_svm.features(audio.load(files[0]))
+
+    ours, answers = bench.time(lambda: [model.predict(file) for file in files])
+    peer, vectors = bench.time(
+        lambda: np.array([compare_svm.features(audio.load(f)) for f in files])
+    )
+    classes, labels = np.unique([each.label for each in utterances], return_inverse=True)
+    speakers = [each.speaker for each in utterances]
+    svm = train_linear_svm(vectors, labels, speakers, len(classes), LinearSvmSettings((1.0,)), 0)
+    peer += bench.time(lambda: svm.probabilities(vectors))[0]
+
+    unlabelled = np.mean([answer["label"] == NO_SPEECH for answer in answers])
+    check = _accuracy() or Agreement("share of files left unlabelled", float(unlabelled), 0.01)
+    yield Row("labelling emotions", "openSMILE ComParE + SVM", peer, ours, 2, check)
+
+
+def _accuracy() -> Agreement | None:
+    if not (work := os.getenv("EMOTION_RUN")):
+        return None
+    figures = compare_svm.compare(Path(work))["systems"]
+    peer, ours = figures[compare_svm.NAME]["ua"], figures["best"]["ua"]
+    return Agreement(f"UA {peer:.1f} against our {ours:.1f}: points lost", peer - ours, 0)
