@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from dbnivec.models.device import Array
 from dbnivec.models.layers import softmax
 
 STEP = 4  # frames in a step of the layers along time: two convolutions each halve the rate
@@ -15,8 +16,10 @@ FRAMES_AT_A_TIME = 6000  # the convolutions copy each frame many times over
 
 @dataclass(frozen=True)
 class Layer:
-    weights: np.ndarray  # outputs x inputs; a convolution's inputs are frames x bands x channels
-    biases: np.ndarray
+    """Its arrays are torch's during training."""
+
+    weights: Array  # outputs x inputs; a convolution's inputs are frames x bands x channels
+    biases: Array
 
 
 @dataclass(frozen=True)

@@ -116,8 +116,9 @@ def train_voice_net(
     for number in range(epochs):
         losses = []
         for index, batch in enumerate(epoch(), number * batches + 1):
-            inputs = (torch.from_numpy(each).to(on.name, precision) for each in batch[:2])
-            outputs = logits(converted(net, lambda x: x.to(precision)), *inputs, drop).float()
+            spectra, prosody = (torch.from_numpy(x).to(on.name, precision) for x in batch[:2])
+            rounded = converted(net, lambda x: x.to(precision))
+            outputs = logits(rounded, spectra, prosody, drop).float()
             classes = on.put(batch.classes)
             each = cross_entropy(outputs, classes, reduction="none", label_smoothing=SMOOTHING)
             loss = each @ class_weights[classes] / class_weights[classes].sum()
