@@ -8,7 +8,9 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness import Bench
 from dbnivec.kaldi.datadir import read_data_dir, write_data_dir
@@ -17,21 +19,23 @@ RUN_SH = Path(__file__).parents[1] / "egs" / "cremad" / "run.sh"
 MEMORY_CAP = 6 * 10**9
 
 
-def measure(title: str, work: Path, *options: object, cap: int = resource.RLIM_INFINITY) -> None:
-    """Runs the recipe in a new folder. Memory is the sum over its processes, twice a second."""
+def run_recipe(work: Path, *options: object, **popen: Any) -> subprocess.Popen:
+    """Starts it in a new folder, with its output in a log beside that."""
     shutil.rmtree(work, ignore_errors=True)
-    start, used, memory = time.perf_counter(), os.times(), 0
+    command = [RUN_SH, "--work", work, *map(str, options)]
     with work.with_suffix(".log").open("w") as log:
-        process = subprocess.Popen(
-            [RUN_SH, "--work", work, *map(str, options)],
-            env=os.environ | {"DBNIVEC_VENV": sys.prefix},
-            stdout=log,
-            process_group=0,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)),
-        )
-        while process.poll() is None:
-            memory = max(memory, _resident_bytes(process.pid))
-            time.sleep(0.5)
+        env = os.environ | {"DBNIVEC_VENV": sys.prefix}
+        return subprocess.Popen(command, env=env, stdout=log, **popen)
+
+
+def measure(title: str, work: Path, *options: object, cap: int = resource.RLIM_INFINITY) -> None:
+    """Memory is the sum over the recipe's processes, read twice a second."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
+    process = run_recipe(work, *options, process_group=0, preexec_fn=limit)
+    start, used, memory = time.perf_counter(), os.times(), 0
+    while process.poll() is None:
+        memory = max(memory, _resident_bytes(process.pid))
+        time.sleep(0.5)
     if process.returncode:
         sys.exit(f"the recipe failed in {work}")
     wall, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - sum(used[2:4])
@@ -48,11 +52,6 @@ def _resident_bytes(group: int) -> int:
 
 def table(bench: Bench) -> None:
     measure("IEMOCAP's size: 10 folds, 9 systems", bench.work / "table", "--corpus", bench.data())
-
-
-def cremad(bench: Bench) -> None:
-    corpus = bench.corpora / "cremad"
-    measure("CREMA-D: 6 folds, 9 systems", bench.work / "cremad", "--corpus", corpus)
 
 
 def jobs(bench: Bench) -> None:
@@ -75,7 +74,7 @@ def hours(bench: Bench) -> None:
 
 
 def main() -> None:
-    runs = {run.__name__: run for run in (table, cremad, jobs, hours)}
+    runs = {run.__name__: run for run in (table, jobs, hours)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", choices=runs)
     parser.add_argument("--corpora", type=Path, required=True, help="holds cremad/ and emodb/")

@@ -112,7 +112,7 @@ def finetune_networks(exp: Exp) -> Iterator[Task]:
 
 def _finetune(exp: Exp, system: str, fold: Fold) -> None:
     start = store.load(stack_path(exp, fold), Pretrained)
-    examples = Spool(_examples(exp, system, fold, start.standardise), Examples)
+    examples = Spool(training_examples(exp, system, fold, start.standardise), Examples)
     dbn, history = finetune(
         start.stack, examples, len(classes(exp)), exp.settings.finetune, fold.seed, exp.device
     )
@@ -122,7 +122,9 @@ def _finetune(exp: Exp, system: str, fold: Fold) -> None:
 
 def _finetune_together(exp: Exp, jobs: Sequence[tuple[str, Fold]]) -> None:
     starts = [store.load(stack_path(exp, fold), Pretrained) for _, fold in jobs]
-    blocks = [_examples(exp, *job, s.standardise) for job, s in zip(jobs, starts, strict=True)]
+    blocks = [
+        training_examples(exp, *job, s.standardise) for job, s in zip(jobs, starts, strict=True)
+    ]
     trained = finetune_stacked(
         [start.stack for start in starts],
         [starmap(Examples, each) for each in blocks],  # each is read once, onto the GPU
@@ -136,7 +138,7 @@ def _finetune_together(exp: Exp, jobs: Sequence[tuple[str, Fold]]) -> None:
         write_history(network_path(exp, *job), history)
 
 
-def _examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Iterator[Arrays]:
+def training_examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Iterator[Arrays]:
     variant, components = dbn_systems(exp)[system], len(read_ubm(ubm_path(exp, fold)).weights)
     feats = MatrixTable(exp.table(MFCC, fold, "train"))
     emotions = MatrixTable(emotions_path(exp, fold, variant.smooth), decode=read_int_vector)
