@@ -15,14 +15,14 @@ from typing import Any
 from benchmarks.harness import Bench
 from dbnivec.kaldi.datadir import read_data_dir, write_data_dir
 
-RUN_SH = Path(__file__).parents[1] / "egs" / "cremad" / "run.sh"
+RECIPES = Path(__file__).parents[1] / "egs"
 MEMORY_CAP = 6 * 10**9
 
 
 def run_recipe(work: Path, *options: object, **popen: Any) -> subprocess.Popen:
-    """Starts it in a new folder, with its output in a log beside that."""
+    """Starts EmoDB's, which takes any data dir too, in a new folder with a log beside it."""
     shutil.rmtree(work, ignore_errors=True)
-    command = [RUN_SH, "--work", work, *map(str, options)]
+    command = [RECIPES / "emodb" / "run.sh", "--work", work, *map(str, options)]
     with work.with_suffix(".log").open("w") as log:
         env = os.environ | {"DBNIVEC_VENV": sys.prefix}
         return subprocess.Popen(command, env=env, stdout=log, **popen)

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.harness import Agreement, Bench, Row
-from benchmarks.recipe_runs import RUN_SH, run_recipe
+from benchmarks.recipe_runs import RECIPES, run_recipe
 from dbnivec.emotion.data import classes
 from dbnivec.emotion.features import MFCC
 from dbnivec.emotion.network import Pretrained, stack_path, training_examples
@@ -29,7 +29,8 @@ from dbnivec.pipeline.prepare import local_script
 
 def run(bench: Bench) -> Iterator[Row]:
     data, work = bench.work / "cremad_data", bench.work / "cremad"
-    corpus = local_script(RUN_SH.parent, "emotion")["list_corpus"](bench.corpora / "cremad", None)
+    list_corpus = local_script(RECIPES / "cremad", "emotion")["list_corpus"]
+    corpus = list_corpus(bench.corpora / "cremad", None)
     shuffled = np.random.default_rng(0).permutation(len(corpus.utterances))
     write_data_dir(data, [corpus.utterances[i] for i in shuffled[: bench.scaled(len(shuffled))]])
     process, start = run_recipe(work, "--corpus", data), time.perf_counter()
@@ -52,6 +53,8 @@ def _loops(bench: Bench, exp: Experiment) -> float:
     start = store.load(stack_path(exp, fold), Pretrained)
     inputs, labels, posteriors = next(training_examples(exp, "dbn", fold, start.standardise))
     examples = Examples(inputs, labels.astype(np.int64), posteriors)
+    few = Examples._make(np.asarray(each)[:1024] for each in examples)
+    torch_loops.finetune(start.stack, few, len(classes(exp)), tuning)  # a warm-up
     pretraining, _ = bench.time(lambda: torch_loops.pretrain(inputs, replace(rbm, epochs=1)))
     once = start.stack, examples, len(classes(exp)), replace(tuning, epochs=1)
     finetuning, _ = bench.time(lambda: torch_loops.finetune(*once))

@@ -28,7 +28,10 @@ def fingerprint(path: Path, earlier: Fingerprint | None = None) -> Fingerprint |
 
 
 def digest(value: object) -> str:
-    """Stands in a task's settings for a value that is too long to keep, such as a list of ids."""
+    """Stands in a task's settings for a value that is too long to keep, such as a list of ids.
+
+    Give it a name in words, like "the corpus": such a setting's values are not shown to users.
+    """
     return xxhash.xxh3_64_hexdigest(json.dumps(value, default=str).encode())
 
 

@@ -39,7 +39,8 @@ class Records:
         old, new = record["settings"], _flat(task.settings)
         for name in {**old, **new}:
             if old.get(name) != new.get(name):
-                return f"{name} changed from {old.get(name)} to {new.get(name)}"
+                values = f" from {old.get(name)} to {new.get(name)}"
+                return f"{name} changed{values * (not name.startswith('the '))}"
         for path in task.outputs:
             if not path.exists() or self._key(path) not in record["outputs"]:
                 return f"{self._key(path)} is missing"
