@@ -44,13 +44,14 @@ def run_step(doc: str | None, *planners: Planner, show: str | None = None) -> No
         exp = Experiment.load(options.work.resolve())
         if INSIDE_RUN not in os.environ:
             lock(exp.work)
-        if not options.check:
-            print(f"{Path(parser.prog).stem}: {(doc or '').partition(chr(10))[0]}", flush=True)
+        heading = f"{Path(parser.prog).stem}: {(doc or '').partition(chr(10))[0]}\n"
         for planner in planners:
             tasks = list(planner(exp))
             if options.check:
                 _check(exp, tasks, stage=parser.prog.split("_")[0].lstrip("0"))
-            else:
+            elif tasks:  # a step that no chosen system needs stays silent
+                print(heading, end="")
+                heading = ""
                 _bring_up_to_date(exp, planner, tasks, options.force)
         if show and not options.check:
             print("\n" + (exp.dir / show).read_text("utf-8"))
@@ -96,11 +97,10 @@ def _bring_up_to_date(
         if reason or force:
             pending.append(task)
             reasons[reason or "forced"] += 1
-    if tasks:
-        why = "; ".join(reason for reason, _ in reasons.most_common(3))
-        todo = f"{len(pending)} of {len(tasks)} to do" if pending else "up to date"
-        todo += f" ({why})" if why not in ("", NEW) else ""
-        print(f"  {planner.__name__}: {todo}", flush=True)
+    why = "; ".join(reason for reason, _ in reasons.most_common(3))
+    todo = f"{len(pending)} of {len(tasks)} to do" if pending else "up to date"
+    todo += f" ({why})" if why not in ("", NEW) else ""
+    print(f"  {planner.__name__}: {todo}", flush=True)
     for task in pending:
         if task.inline:
             queue.run([task], exp.records)
