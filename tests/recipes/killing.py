@@ -65,15 +65,23 @@ def _records(work):
     return [name for _, _, names in os.walk(work) for name in names if name.endswith(".json")]
 
 
+def battered_runs(folder, options, seed, kills):
+    """The work folders of as many finished runs as it takes for `kills` to strike."""
+    rng = random.Random(seed)
+    for number in range(3 * kills):
+        kills -= run_with_kills(folder / str(number), options, rng, kills)
+        yield folder / str(number)
+        if not kills:
+            return
+    raise AssertionError("the runs end before they can be struck")
+
+
 def main(kills):
-    rng, struck, runs = random.Random(0), 0, 0
     with tempfile.TemporaryDirectory() as scratch:
-        run_with_kills(Path(scratch, "calm"), [], rng, 0)
-        while struck < kills:
-            work, runs = Path(scratch, str(runs)), runs + 1
-            struck += run_with_kills(work, [], rng, kills - struck)
-            assert predictions(work) == predictions(Path(scratch, "calm"))
-    print(f"{struck} kills in {runs} runs; every run ended with the undisturbed predictions")
+        run_with_kills(Path(scratch, "calm"), [], random.Random(0), 0)
+        runs = list(battered_runs(Path(scratch), [], 0, kills))
+        assert all(predictions(work) == predictions(Path(scratch, "calm")) for work in runs)
+    print(f"{kills} kills in {len(runs)} runs; every run ended with the undisturbed predictions")
 
 
 if __name__ == "__main__":

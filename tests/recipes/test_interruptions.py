@@ -1,11 +1,10 @@
 import os
-import random
 import signal
 import subprocess
 
 import pytest
 
-from tests.recipes.killing import run_with_kills, start, wait_until
+from tests.recipes.killing import battered_runs, start, wait_until
 from tests.recipes.running import predictions, run
 
 PARTS = {"emotion": "ivector,dbn_smooth2", "tone": "dbn_svm"}
@@ -18,10 +17,9 @@ def assert_same(work, demo):
 
 @pytest.mark.parametrize("paper", PARTS)
 def test_kills_lose_nothing(paper, demo, tmp_path):
-    work = tmp_path / "work"
-    assert run_with_kills(work, ["--systems", PARTS[paper]], random.Random(paper), kills=5) >= 3
-    assert_same(work, demo)
-    assert not list(work.glob("*/exp/**/*.partial"))
+    for work in battered_runs(tmp_path, ["--systems", PARTS[paper]], seed=paper, kills=5):
+        assert_same(work, demo)
+        assert not list(work.glob("*/exp/**/*.partial"))
 
 
 def test_a_full_disk_loses_nothing(demo, tmp_path):

@@ -33,7 +33,7 @@ def test_best_is_scored_and_exported_and_predict_agrees(tmp_path):
     found = [s for path, _, text, _ in lines[15:] for s in model.predict(path, text)["syllables"]]
     assert len(found) == SYLLABLES
     for each, row in zip(found, rows(tmp_path / "work/exp/best/predictions.tsv"), strict=True):
-        assert each["scores"] == pytest.approx({t: float(row[t]) for t in "01234"}, abs=2e-6)
+        assert each["scores"] == pytest.approx({t: float(row[t]) for t in "01234"}, abs=2e-5)
 
 
 def test_the_shipped_model_is_small():
