@@ -19,7 +19,7 @@ from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.models.hmm import HmmSettings
 from dbnivec.pipeline import store
 from dbnivec.tone.aligner import Aligner, train_aligner
-from dbnivec.tone.pinyin import Syllable, inventory
+from dbnivec.tone.text.pinyin import Syllable, inventory
 
 GCIN = Path("/usr/share/gcin-voice/ogg")
 SHIFT = 160  # samples

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.harness import Bench
 from dbnivec.kaldi.lists import read_list
 from dbnivec.kaldi.tables import MatrixTable
-from dbnivec.tone.pinyin import read_pinyin
+from dbnivec.tone.text.pinyin import read_pinyin
 
 RECIPE = Path(__file__).parents[1] / "egs" / "commonvoice_zh" / "run.sh"
 

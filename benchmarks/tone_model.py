@@ -15,7 +15,7 @@ from pypinyin.style import convert
 import dbnivec
 from benchmarks.boundaries import GCIN
 from dbnivec import audio, files
-from dbnivec.tone.pinyin import TONE_COUNT, inventory, read_pinyin
+from dbnivec.tone.text.pinyin import TONE_COUNT, inventory, read_pinyin
 
 Prompts = Iterable[tuple[Path, str]]
 

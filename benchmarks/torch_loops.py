@@ -8,9 +8,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from dbnivec.models.dbn import Examples, FinetuneSettings
+from dbnivec.models.dbn.network import Examples, FinetuneSettings
+from dbnivec.models.dbn.rbm import RbmSettings
 from dbnivec.models.layers import Stack
-from dbnivec.models.rbm import RbmSettings
 
 
 def pretrain(frames: np.ndarray, settings: RbmSettings) -> list[float]:

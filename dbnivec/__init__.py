@@ -4,7 +4,7 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def load(bundle: str | PathLike[str]) -> Any:

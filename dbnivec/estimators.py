@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, DensityMixin, Transform
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from dbnivec.models.dbn import Examples, FinetuneSettings, finetune
+from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune
+from dbnivec.models.dbn.rbm import RbmSettings, pretrain
 from dbnivec.models.gmm import GmmSettings, train_gmm
-from dbnivec.models.ivector import IvectorSettings, Stats, baum_welch, train_extractor
-from dbnivec.models.rbm import RbmSettings, pretrain
+from dbnivec.models.ivector.extractor import IvectorSettings, Stats, baum_welch, train_extractor
 
 
 def _frames(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from dbnivec.estimators import Dbn, IvectorExtractor, Ubm
-from dbnivec.models.dbn import FinetuneSettings
+from dbnivec.models.dbn.network import FinetuneSettings
 
 
 def test_ubm_fits_as_well_as_scikit_learns():

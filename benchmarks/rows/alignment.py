@@ -21,8 +21,8 @@ from dbnivec.models.hmm import Chain, Hmm, HmmSettings
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_table
 from dbnivec.tone.aligner import chain_of, normalised, train_aligner
-from dbnivec.tone.pinyin import Syllable, inventory
 from dbnivec.tone.text import syllables
+from dbnivec.tone.text.pinyin import Syllable, inventory
 
 UTTERANCES, TRAINING_UTTERANCES = 4200, 400
 ACOUSTIC_SCALE = 0.1

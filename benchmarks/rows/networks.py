@@ -12,9 +12,9 @@ from benchmarks.harness import Agreement, Bench, Row
 from dbnivec.audio import SAMPLE_RATE
 from dbnivec.features.mfcc import MfccSettings, add_deltas, mfcc
 from dbnivec.kaldi.datadir import read_data_dir, read_waves
-from dbnivec.models.dbn import Examples, FinetuneSettings, finetune
+from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune
+from dbnivec.models.dbn.rbm import RbmSettings, pretrain
 from dbnivec.models.gmm import GmmSettings, train_gmm
-from dbnivec.models.rbm import RbmSettings, pretrain
 
 PEER = "a PyTorch loop"
 PRETRAIN, FINETUNE = RbmSettings(epochs=2), FinetuneSettings(epochs=2)

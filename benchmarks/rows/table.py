@@ -21,7 +21,7 @@ from dbnivec.files import read_json
 from dbnivec.jobs.processes import cores
 from dbnivec.kaldi.datadir import write_data_dir
 from dbnivec.kaldi.tables import read_matrices
-from dbnivec.models.dbn import Examples
+from dbnivec.models.dbn.network import Examples
 from dbnivec.pipeline import store
 from dbnivec.pipeline.experiment import Experiment
 from dbnivec.pipeline.prepare import local_script

@@ -14,10 +14,10 @@ import numpy as np
 
 from benchmarks.harness import Agreement, Bench, Row
 from benchmarks.syllables import Syllables, train_and_test
-from dbnivec.models.dbn import Examples, finetune
-from dbnivec.models.rbm import pretrain
+from dbnivec.models.dbn.network import Examples, finetune
+from dbnivec.models.dbn.rbm import pretrain
 from dbnivec.models.standardiser import Standardiser
-from dbnivec.models.svm import train_rbf_svm
+from dbnivec.models.svm.classifiers import train_rbf_svm
 from dbnivec.tone.classifier import LEAST_DEVIATION, Fusion
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.systems import TONES

@@ -131,7 +131,7 @@ def statistics(
     args: argparse.Namespace, means: np.ndarray, size: int
 ) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
     """Keys with their zeroth- and first-order statistics, `size` at a time. means: C x D."""
-    from dbnivec.models.ivector import baum_welch
+    from dbnivec.models.ivector.extractor import baum_welch
 
     def one(item: tuple[str, np.ndarray, np.ndarray]) -> tuple[str, np.ndarray, np.ndarray]:
         return item[0], *baum_welch(*item[1:])

@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser, settings
-from dbnivec.models.ivector import IvectorSettings, train_extractor
+from dbnivec.models.ivector.extractor import IvectorSettings, train_extractor
 from dbnivec.pipeline.blocks import Spool
 from dbnivec.pipeline.kaldi_models import read_ubm, write_extractor
 

@@ -22,9 +22,9 @@ from dbnivec.features.functionals import functionals
 from dbnivec.features.voice import voice_frames
 from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.tables import MatrixTable
+from dbnivec.models.convnets.voice_net import VoiceNet
 from dbnivec.models.gmm import train_gmm
-from dbnivec.models.svm import LinearSvm
-from dbnivec.models.voice_net import VoiceNet
+from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store, streams
 from dbnivec.pipeline.archives import stack_vectors, with_history, write_history, write_table
 from dbnivec.pipeline.blocks import matrix_blocks

@@ -8,11 +8,16 @@ import numpy as np
 from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import functionals
 from dbnivec.features.mfcc import add_deltas
+from dbnivec.models.convnets.voice_net import VoiceNet
+from dbnivec.models.convnets.voice_training import (
+    Batch,
+    VoiceNetSettings,
+    random_net,
+    train_voice_net,
+)
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.ivector import baum_welch
-from dbnivec.models.svm import LinearSvm
-from dbnivec.models.voice_net import VoiceNet
-from dbnivec.models.voice_training import Batch, VoiceNetSettings, random_net, train_voice_net
+from dbnivec.models.ivector.extractor import baum_welch
+from dbnivec.models.svm.classifiers import LinearSvm
 
 # The exponents of the network's, the functionals' and the supervector's probabilities. They sum
 # to more than 1 because the three are partly independent evidence.

@@ -12,7 +12,7 @@ from dbnivec.emotion.features import MFCC
 from dbnivec.emotion.ivectors import ivectors_path
 from dbnivec.emotion.systems import Exp, folds_for, ivector_systems
 from dbnivec.jobs.task import Task, archive
-from dbnivec.models.svm import LinearSvm, train_linear_svm
+from dbnivec.models.svm.classifiers import LinearSvm, train_linear_svm
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import stack_vectors, write_table
 from dbnivec.pipeline.experiment import Fold

@@ -11,7 +11,7 @@ from dbnivec.emotion.statistics import gaussians_path, stats_path, unpack
 from dbnivec.emotion.systems import Exp, folds_for, ivector_systems
 from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.tables import MatrixTable, read_matrices
-from dbnivec.models.ivector import train_extractor
+from dbnivec.models.ivector.extractor import train_extractor
 from dbnivec.pipeline.archives import with_history, write_history, write_table
 from dbnivec.pipeline.blocks import Spool, gathered
 from dbnivec.pipeline.experiment import Fold

@@ -18,8 +18,8 @@ from dbnivec.jobs.task import Task
 from dbnivec.kaldi.objects import read_int_vector
 from dbnivec.kaldi.posterior import read_posterior
 from dbnivec.kaldi.tables import MatrixTable
-from dbnivec.models.dbn import Dbn, Examples, finetune, finetune_stacked
-from dbnivec.models.rbm import Stack, pretrain
+from dbnivec.models.dbn.network import Dbn, Examples, finetune, finetune_stacked
+from dbnivec.models.dbn.rbm import Stack, pretrain
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import with_history, write_history

@@ -14,7 +14,7 @@ from dbnivec.emotion.systems import PRETRAINED, Exp, folds_for
 from dbnivec.errors import InputError
 from dbnivec.features.encoder import EncoderSettings, embedding
 from dbnivec.jobs.task import Task, archive
-from dbnivec.models.svm import LinearSvm
+from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store, streams
 from dbnivec.pipeline.archives import stack_vectors, write_table
 from dbnivec.pipeline.experiment import Fold

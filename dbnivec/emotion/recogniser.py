@@ -24,8 +24,8 @@ from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.jobs.task import Task
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.ivector import Extractor
-from dbnivec.models.weighted_ivector import WeightedExtractor
+from dbnivec.models.ivector.extractor import Extractor
+from dbnivec.models.ivector.weighted import WeightedExtractor
 from dbnivec.pipeline import store
 from dbnivec.pipeline.bundle import NO_SPEECH, Audio, export_tasks, named_scores, samples_of
 from dbnivec.pipeline.experiment import Fold

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.models.dbn import FinetuneSettings
+from dbnivec.models.convnets.voice_training import VoiceNetSettings
+from dbnivec.models.dbn.network import FinetuneSettings
+from dbnivec.models.dbn.rbm import RbmSettings
 from dbnivec.models.gmm import GmmSettings
-from dbnivec.models.ivector import IvectorSettings
-from dbnivec.models.rbm import RbmSettings
-from dbnivec.models.svm import LinearSvmSettings
-from dbnivec.models.voice_training import VoiceNetSettings
+from dbnivec.models.ivector.extractor import IvectorSettings
+from dbnivec.models.svm.classifiers import LinearSvmSettings
 from dbnivec.settings import setting
 
 

@@ -18,7 +18,7 @@ from dbnivec.errors import InputError
 from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.tables import MatrixTable, TableWriter, read_matrices, read_posteriors
 from dbnivec.models.gmm import Gmm, GmmStats, estimate_gmm
-from dbnivec.models.ivector import Stats, baum_welch
+from dbnivec.models.ivector.extractor import Stats, baum_welch
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.kaldi_models import read_ubm, write_ubm
 

@@ -131,7 +131,7 @@ def _energies(
     samples: np.ndarray, count: int, settings: MfccSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's energy in the mel bins (frames x bins), and in all (frames)."""
-    from dbnivec.features.mfcc_kernel import mel_energies
+    from dbnivec.kernels.mfcc import mel_energies
 
     energies = mel_energies(
         samples,

@@ -40,7 +40,7 @@ def pitch(samples: np.ndarray, mfcc_settings: MfccSettings, settings: PitchSetti
 
     F0 is interpolated through unvoiced frames, so it is always positive.
     """
-    from dbnivec.features.pitch_kernels import best_path
+    from dbnivec.kernels.pitch import best_path
 
     centres = _frame_centres(len(samples), mfcc_settings)
     if len(centres) == 0:
@@ -82,7 +82,7 @@ def _correlate(
     samples: np.ndarray, rate: float, centres: np.ndarray, settings: PitchSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each candidate's correlation (frames x candidates), and power relative to speech (frames)."""
-    from dbnivec.features.pitch_kernels import WINDOW, convolve, nccf
+    from dbnivec.kernels.pitch import WINDOW, convolve, nccf
 
     _, interpolator = _candidates(settings)
     margin = WINDOW + len(interpolator)

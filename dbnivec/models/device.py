@@ -45,7 +45,7 @@ class Device:
         """matmul(a, b, out=...) for the small float32 products of a training step."""
         if self.xp is not np:
             return self.xp.matmul
-        from dbnivec.models.product_kernel import matmul
+        from dbnivec.kernels.product import matmul
 
         return matmul
 

@@ -141,7 +141,7 @@ def _unless_constant(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 def expect(gmm: Gmm, blocks: Iterable[np.ndarray], threads: int = 1) -> tuple[GmmStats, float]:
     """The E-step of a diagonal GMM: its statistics, and the log-likelihood per frame."""
-    from dbnivec.models.gmm_kernel import accumulate
+    from dbnivec.kernels.gmm import accumulate
 
     def one(block: np.ndarray) -> tuple[np.ndarray, float]:
         _check_columns(block, len(gmm.centre))

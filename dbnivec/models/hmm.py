@@ -59,7 +59,7 @@ class Hmm:
 
     def align(self, frames: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's position in the chain on the best path, and its log-likelihood there."""
-        from dbnivec.models.viterbi import viterbi
+        from dbnivec.kernels.viterbi import viterbi
 
         if len(frames) < (needed := max(1, int((~chain.optional).sum()))):
             raise ValueError(f"{len(frames)} frames cannot pass through {needed} states")

@@ -9,8 +9,8 @@ import numpy as np
 
 from dbnivec.kaldi import models
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.ivector import Extractor
-from dbnivec.models.weighted_ivector import WeightedExtractor
+from dbnivec.models.ivector.extractor import Extractor
+from dbnivec.models.ivector.weighted import WeightedExtractor
 
 # Kaldi has no m in M = m + Tw: it keeps m / offset as column 0 of T, and gives w_0 that offset as
 # its prior mean. We choose the offset so that the column's entries are at most this many standard

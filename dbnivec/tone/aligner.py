@@ -13,7 +13,7 @@ from dbnivec.features.mfcc import add_deltas
 from dbnivec.models.gmm import Gmm, GmmSettings, train_gmm
 from dbnivec.models.hmm import Chain, Hmm, HmmSettings, spread, train_hmm
 from dbnivec.settings import setting
-from dbnivec.tone.pinyin import FINALS, INITIALS, Syllable
+from dbnivec.tone.text.pinyin import FINALS, INITIALS, Syllable
 
 UNITS = ("sil", *INITIALS, *FINALS)
 STATES = 3  # in each unit

@@ -13,8 +13,8 @@ from dbnivec.errors import InputError
 from dbnivec.files import read_text, write_text
 from dbnivec.kaldi.datadir import Utterance, source_files
 from dbnivec.kaldi.lists import read_lines, refuse
-from dbnivec.tone.pinyin import INITIALS
 from dbnivec.tone.text import syllables
+from dbnivec.tone.text.pinyin import INITIALS
 
 TIERS = ("syllables", "syllable", "pinyin", "words", "word")  # the first that is there is taken
 LATE_SECONDS = 0.5  # how far past the audio an interval may end, as with Kaldi's segments

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.models.dbn import Dbn, Examples, FinetuneSettings, finetune, random_stack
+from dbnivec.models.dbn.network import Dbn, Examples, FinetuneSettings, finetune, random_stack
 from dbnivec.settings import setting
 from dbnivec.tone.aligner import UNITS
-from dbnivec.tone.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES
+from dbnivec.tone.text.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES
 
 CATEGORIES = INITIAL_CATEGORIES + FINAL_CATEGORIES
 _CATEGORY = {unit: number for number, units in enumerate(CATEGORIES) for unit in units.split()}

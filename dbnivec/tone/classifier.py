@@ -9,10 +9,10 @@ import numpy as np
 
 from dbnivec.jobs.task import Task, archive
 from dbnivec.kaldi.tables import MatrixTable
-from dbnivec.models.dbn import Dbn, Examples, finetune
-from dbnivec.models.rbm import pretrain
+from dbnivec.models.dbn.network import Dbn, Examples, finetune
+from dbnivec.models.dbn.rbm import pretrain
 from dbnivec.models.standardiser import Standardiser
-from dbnivec.models.svm import RbfSvm, train_rbf_svm
+from dbnivec.models.svm.classifiers import RbfSvm, train_rbf_svm
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import with_history, write_history, write_table
 from dbnivec.pipeline.experiment import Fold

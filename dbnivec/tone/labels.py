@@ -18,9 +18,9 @@ from dbnivec.pipeline.experiment import Fold
 from dbnivec.tone import annotations
 from dbnivec.tone.aligner import check_room
 from dbnivec.tone.features import MFCC, frame_seconds
-from dbnivec.tone.pinyin import Syllable, read_pinyin
 from dbnivec.tone.systems import Exp
 from dbnivec.tone.text import syllables
+from dbnivec.tone.text.pinyin import Syllable, read_pinyin
 
 LEAST_TRAINING_SYLLABLES = 50
 

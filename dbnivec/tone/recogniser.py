@@ -19,14 +19,14 @@ from dbnivec.pipeline.experiment import Fold
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.alignments import Speech, aligner_path, timed
 from dbnivec.tone.articulation import Articulation
-from dbnivec.tone.best import model_path
+from dbnivec.tone.best.model import ContourModel
+from dbnivec.tone.best.tasks import model_path
 from dbnivec.tone.classifier import Classifier, classifier_path
-from dbnivec.tone.contour_model import ContourModel
 from dbnivec.tone.features import frame_features, frame_seconds
-from dbnivec.tone.pinyin import Syllable
 from dbnivec.tone.syllable_features import networks_path, prosodic_features
 from dbnivec.tone.systems import ARTICULATORY, BEST, TONES, Exp
 from dbnivec.tone.text import syllables
+from dbnivec.tone.text.pinyin import Syllable
 
 Answer = dict[str, Any]
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
-from dbnivec.models.dbn import FinetuneSettings
-from dbnivec.models.rbm import RbmSettings
-from dbnivec.models.svm import RbfSvmSettings
+from dbnivec.models.dbn.network import FinetuneSettings
+from dbnivec.models.dbn.rbm import RbmSettings
+from dbnivec.models.svm.classifiers import RbfSvmSettings
 from dbnivec.settings import setting
 from dbnivec.tone.aligner import AlignerSettings
 from dbnivec.tone.articulation import ArticulationSettings
-from dbnivec.tone.contour_model import BestSettings
+from dbnivec.tone.best.model import BestSettings
 
 PRETRAIN = RbmSettings(
     hidden=(60, 50, 50, 50),

@@ -6,7 +6,7 @@ import numpy as np
 
 from dbnivec.audio import SAMPLE_RATE
 from dbnivec.pipeline.synthesis import FORMANTS, vowel
-from dbnivec.tone.pinyin import INITIALS, Syllable
+from dbnivec.tone.text.pinyin import INITIALS, Syllable
 
 # Chao Yuen Ren's pitch levels, 1 to 5, through each tone.
 LEVELS = {0: (2.5, 2), 1: (5, 5), 2: (3, 3.3, 5), 3: (2, 1, 1.5), 4: (5, 4, 1)}

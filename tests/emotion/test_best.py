@@ -8,8 +8,8 @@ from dbnivec.emotion.best_model import fused, network_inputs, supervector
 from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import functionals
 from dbnivec.features.mfcc import mel_filters
+from dbnivec.models.convnets.voice_training import VoiceNetSettings, converted, logits, random_net
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.voice_training import VoiceNetSettings, converted, logits, random_net
 from dbnivec.pipeline.synthesis import FORMANTS, vowel
 
 

@@ -5,9 +5,9 @@ from benchmarks import pitch_errors
 from benchmarks.voices import VOICES, Voice, speak
 from dbnivec import audio
 from dbnivec.errors import InputError
-from dbnivec.features import pitch_kernels as kernels
 from dbnivec.features.mfcc import MfccSettings, num_frames
 from dbnivec.features.pitch import VOICED, PitchSettings, pitch
+from dbnivec.kernels import pitch as kernels
 
 
 def track(samples, **framing):

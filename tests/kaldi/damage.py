@@ -15,7 +15,7 @@ from dbnivec.errors import InputError
 from dbnivec.kaldi import tables
 from dbnivec.kaldi.waves import recording_loaders
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.ivector import Extractor
+from dbnivec.models.ivector.extractor import Extractor
 from dbnivec.pipeline import kaldi_models
 from tests.kaldi.tools import chord, save, write
 

@@ -157,8 +157,8 @@ def test_kaldi_goes_on_training_our_extractor(speech):
 
 def test_our_dbns_posteriors_drive_kaldis_extractor(speech):
     from dbnivec.emotion.network import FrameNetwork
-    from dbnivec.models.dbn import Examples, FinetuneSettings, finetune
-    from dbnivec.models.rbm import RbmSettings, pretrain
+    from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune
+    from dbnivec.models.dbn.rbm import RbmSettings, pretrain
     from dbnivec.models.standardiser import Standardiser
     from dbnivec.pipeline import store
 

@@ -8,9 +8,9 @@ from scipy.special import softmax
 from torch.nn import functional
 
 from dbnivec.errors import InputError
-from dbnivec.models import optimizers
-from dbnivec.models.backprop import Networks
-from dbnivec.models.dbn import Examples, FinetuneSettings, finetune, finetune_stacked
+from dbnivec.models.dbn import optimizers
+from dbnivec.models.dbn.backprop import Networks
+from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune, finetune_stacked
 from dbnivec.models.device import has_gpu, select, to_numpy
 from dbnivec.models.layers import random_stack, shuffled_batches
 
@@ -151,7 +151,8 @@ def test_without_a_gpu_cuda_is_refused_and_auto_takes_the_cpu():
 
 
 def test_importing_the_models_loads_nothing_heavy():
-    script = "import sys, dbnivec.models.dbn, dbnivec.models.rbm, dbnivec.models.svm as s;"
+    script = "import sys, dbnivec.models.dbn.network, dbnivec.models.dbn.rbm;"
+    script += "import dbnivec.models.svm.classifiers;"
     script += "print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "sklearn", "scipy", "numba"} & set(loaded)

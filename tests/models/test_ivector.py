@@ -5,8 +5,8 @@ from scipy.stats import multivariate_normal
 
 from dbnivec.errors import InputError
 from dbnivec.models.gmm import Gmm, GmmSettings, train_gmm
-from dbnivec.models.ivector import Extractor, IvectorSettings, baum_welch, train_extractor
-from dbnivec.models.subspace import moments, pack, unpack
+from dbnivec.models.ivector.extractor import Extractor, IvectorSettings, baum_welch, train_extractor
+from dbnivec.models.ivector.subspace import moments, pack, unpack
 
 
 def planted(seed, utterances, *, full=False, frames=20.0, shape=(4, 6, 3)):

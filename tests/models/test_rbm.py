@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 
 from dbnivec.errors import InputError
+from dbnivec.models.dbn.rbm import Rbm, RbmSettings, pretrain
 from dbnivec.models.device import select
-from dbnivec.models.rbm import Rbm, RbmSettings, pretrain
 
 SMALL = RbmSettings(hidden=(12, 6), learning_rate=0.02, epochs=6, batch_size=64)
 

@@ -5,8 +5,13 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
 from dbnivec.errors import InputError
-from dbnivec.models import calibration, rbf, squared_hinge
-from dbnivec.models.svm import LinearSvmSettings, RbfSvmSettings, train_linear_svm, train_rbf_svm
+from dbnivec.models.svm import calibration, rbf, squared_hinge
+from dbnivec.models.svm.classifiers import (
+    LinearSvmSettings,
+    RbfSvmSettings,
+    train_linear_svm,
+    train_rbf_svm,
+)
 
 BACK_ENDS = {
     "linear": (train_linear_svm, LinearSvmSettings()),

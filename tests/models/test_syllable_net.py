@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from dbnivec.errors import InputError
-from dbnivec.models.muon import orthogonalised
-from dbnivec.models.syllable_net import outputs
-from dbnivec.models.syllable_training import (
+from dbnivec.models.convnets.muon import orthogonalised
+from dbnivec.models.convnets.syllable_net import outputs
+from dbnivec.models.convnets.syllable_training import (
     IGNORED,
     NetworkSettings,
     pack,

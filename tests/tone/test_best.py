@@ -6,14 +6,14 @@ import pytest
 from benchmarks.voices import Voice, speak
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import VOICED, PitchSettings, pitch
-from dbnivec.models.syllable_training import IGNORED, NetworkSettings
+from dbnivec.models.convnets.syllable_training import IGNORED, NetworkSettings
 from dbnivec.pipeline import store
 from dbnivec.tone.alignments import Speech
-from dbnivec.tone.augment import cut, perturb_audio
-from dbnivec.tone.citation import citation_forms
-from dbnivec.tone.contour_model import BestSettings, ContourModel, _batches, train_contour_model
-from dbnivec.tone.contours import OCTAVES, POINTS, Contours, network_inputs, sample_contours
-from dbnivec.tone.pinyin import inventory
+from dbnivec.tone.best.augment import cut, perturb_audio
+from dbnivec.tone.best.citation import citation_forms
+from dbnivec.tone.best.contours import OCTAVES, POINTS, Contours, network_inputs, sample_contours
+from dbnivec.tone.best.model import BestSettings, ContourModel, _batches, train_contour_model
+from dbnivec.tone.text.pinyin import inventory
 
 SHAPES = {1: (0.3, 0.3), 2: (-0.1, 0.3), 3: (-0.2, -0.5), 4: (0.4, -0.3)}  # octaves, start and end
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from benchmarks import tone_labels
 from dbnivec import files
 from dbnivec.errors import InputError
-from dbnivec.tone.numerals import spell_numbers
-from dbnivec.tone.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES, inventory
 from dbnivec.tone.text import FINALS, INITIALS, syllables
+from dbnivec.tone.text.numerals import spell_numbers
+from dbnivec.tone.text.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES, inventory
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dbnivec.errors import InputError
-from dbnivec.models import optimizers
-from dbnivec.models.backprop import Networks
+from dbnivec.models.dbn import optimizers
+from dbnivec.models.dbn.backprop import Networks
+from dbnivec.models.dbn.stacked import Batch, ResidentExamples
 from dbnivec.models.device import Array, Device, select, to_numpy
 from dbnivec.models.layers import (
     Stack,
@@ -18,7 +19,6 @@ from dbnivec.models.layers import (
     sigmoid,
     softmax,
 )
-from dbnivec.models.stacked import Batch, ResidentExamples
 from dbnivec.settings import setting
 
 __all__ = ["Dbn", "Examples", "FinetuneSettings", "finetune", "finetune_stacked", "random_stack"]

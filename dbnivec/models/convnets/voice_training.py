@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dbnivec.errors import InputError
-from dbnivec.models import muon
+from dbnivec.models.convnets import muon
+from dbnivec.models.convnets.voice_net import KERNELS, STEP, VARIANCE_FLOOR, Layer, VoiceNet
 from dbnivec.models.device import Array, select, to_numpy
-from dbnivec.models.voice_net import KERNELS, STEP, VARIANCE_FLOOR, Layer, VoiceNet
 from dbnivec.settings import setting
 
 SPECTRAL_CHANNELS = (16, 32)

@@ -2,9 +2,9 @@
 
 from itertools import accumulate
 
-from dbnivec.tone.lexicon import Word
-from dbnivec.tone.numerals import DIGITS
-from dbnivec.tone.pinyin import NEUTRAL
+from dbnivec.tone.text.lexicon import Word
+from dbnivec.tone.text.numerals import DIGITS
+from dbnivec.tone.text.pinyin import NEUTRAL
 
 Tones = list[int | None]
 

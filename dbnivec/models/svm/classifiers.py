@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dbnivec.errors import InputError
-from dbnivec.models import calibration, rbf, squared_hinge
-from dbnivec.models.calibration import Speakers
 from dbnivec.models.device import select
+from dbnivec.models.svm import calibration, rbf, squared_hinge
+from dbnivec.models.svm.calibration import Speakers
 from dbnivec.settings import setting
 
 

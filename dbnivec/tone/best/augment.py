@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from dbnivec.tone.contours import CEPSTRA, ENERGY, OCTAVES, POINTS, VOICING, Contours, syllable_mean
+from dbnivec.tone.best.contours import (
+    CEPSTRA,
+    ENERGY,
+    OCTAVES,
+    POINTS,
+    VOICING,
+    Contours,
+    syllable_mean,
+)
 
 SPEEDS = (0.88, 1.3)  # faster audio has a higher pitch and higher formants, like a shorter throat
 WOMAN = 0.85  # octaves from a man's usual pitch to a woman's

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.simd import LANES, kernel, load, spread, sqrt, store, zero_lanes
+from dbnivec.kernels.simd import LANES, kernel, load, spread, sqrt, store, zero_lanes
 
 
 def moments(precision: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, ...]:

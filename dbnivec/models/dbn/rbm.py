@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from dbnivec.errors import InputError
+from dbnivec.models.dbn.optimizers import sgd
 from dbnivec.models.device import Array, Device, select, to_numpy
 from dbnivec.models.layers import (
     Stack,
@@ -20,7 +21,6 @@ from dbnivec.models.layers import (
     shuffled_batches,
     sigmoid,
 )
-from dbnivec.models.optimizers import sgd
 from dbnivec.settings import setting
 
 __all__ = ["Rbm", "RbmSettings", "Stack", "pretrain", "random_stack"]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dbnivec.errors import InputError
-from dbnivec.models import muon
+from dbnivec.models.convnets import muon
+from dbnivec.models.convnets.syllable_net import TAPS, Layer, SyllableNet, affine, outputs
 from dbnivec.models.device import Array, select, to_numpy
-from dbnivec.models.syllable_net import TAPS, Layer, SyllableNet, affine, outputs
 from dbnivec.settings import setting
 
 IGNORED = -100  # the class of a blank row

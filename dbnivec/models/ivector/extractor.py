@@ -13,7 +13,7 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.models.device import select, to_numpy
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.subspace import Subspace, expect, maximise, unpack
+from dbnivec.models.ivector.subspace import Subspace, expect, maximise, unpack
 from dbnivec.settings import setting
 
 Stats = tuple[np.ndarray, np.ndarray]  # zeroth order: U x C; first order: U x C x D

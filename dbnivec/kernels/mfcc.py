@@ -4,8 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.features.fft_kernel import plan, power_spectrum
-from dbnivec.simd import LANES, exact_kernel, load, spread, store, sum_rows, transpose, zero_lanes
+from dbnivec.kernels.fft import plan, power_spectrum
+from dbnivec.kernels.simd import (
+    LANES,
+    exact_kernel,
+    load,
+    spread,
+    store,
+    sum_rows,
+    transpose,
+    zero_lanes,
+)
 
 
 def mel_energies(

@@ -5,12 +5,10 @@ import unicodedata
 from dataclasses import replace
 
 from dbnivec.errors import InputError
-from dbnivec.tone.lexicon import read_words
-from dbnivec.tone.numerals import spell_numbers
-from dbnivec.tone.pinyin import FINALS, INITIALS, Syllable, read_pinyin
-from dbnivec.tone.sandhi import spoken_tones
-
-__all__ = ["FINALS", "INITIALS", "Syllable", "syllables"]
+from dbnivec.tone.text.lexicon import read_words
+from dbnivec.tone.text.numerals import spell_numbers
+from dbnivec.tone.text.pinyin import Syllable, read_pinyin
+from dbnivec.tone.text.sandhi import spoken_tones
 
 _CHARACTERS = re.compile("[〇\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]+")
 _UNSPOKEN_MARKS = re.compile("[\\s\u200b-\u200f\ufeff“”‘’\"'《》〈〉「」『』]")  # no pause either

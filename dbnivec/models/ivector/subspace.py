@@ -75,7 +75,7 @@ def moments(precision: Array, linear: Array) -> tuple[Array, ...]:
     """E[w] (R x U), E[ww'] (packed x U) and the log determinant of each precision."""
     xp = namespace(precision)
     if xp is np:
-        from dbnivec.models import ivector_kernel
+        from dbnivec.kernels import ivector as ivector_kernel
 
         return ivector_kernel.moments(precision, linear)
     root = xp.linalg.cholesky(unpack(precision.mT).double())

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec import simd
-from dbnivec.simd import LANES, kernel, load, spread, store, zero_lanes
+from dbnivec.kernels import simd
+from dbnivec.kernels.simd import LANES, kernel, load, spread, store, zero_lanes
 
 CHUNK = 128  # frames at a time: all stays in the L1 cache, and float32 sums stay short
 ROWS = 8  # frames whose scores are summed side by side, which keeps the multipliers busy

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dbnivec.models.ivector import Extractor, centralise
+from dbnivec.models.ivector.extractor import Extractor, centralise
 
 MAX_STEPS, LEAST_CHANGE = 4, 0.1  # Kaldi's
 

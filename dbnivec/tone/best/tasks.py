@@ -15,10 +15,10 @@ from dbnivec.pipeline.archives import with_history, write_history
 from dbnivec.pipeline.experiment import Fold
 from dbnivec.pipeline.scoring import scores_of
 from dbnivec.tone.alignments import Aligned, Speech
-from dbnivec.tone.augment import jitter, perturb_audio
+from dbnivec.tone.best.augment import jitter, perturb_audio
+from dbnivec.tone.best.contours import Contours, sample_contours
+from dbnivec.tone.best.model import ContourModel, train_contour_model
 from dbnivec.tone.classifier import write_scores
-from dbnivec.tone.contour_model import ContourModel, train_contour_model
-from dbnivec.tone.contours import Contours, sample_contours
 from dbnivec.tone.features import frame_seconds
 from dbnivec.tone.labels import labels_path, transcripts
 from dbnivec.tone.systems import BEST, Exp, folds_for

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dbnivec.models.syllable_net import SyllableNet
-from dbnivec.models.syllable_training import (
+from dbnivec.models.convnets.syllable_net import SyllableNet
+from dbnivec.models.convnets.syllable_training import (
     Batch,
     NetworkSettings,
     pack,
@@ -16,10 +16,10 @@ from dbnivec.models.syllable_training import (
     train_syllable_net,
 )
 from dbnivec.settings import setting
-from dbnivec.tone.augment import cut, vary_voices
-from dbnivec.tone.citation import citation_forms
-from dbnivec.tone.contours import Contours, network_inputs, sample_contours
-from dbnivec.tone.pinyin import FINALS, INITIALS, TONE_COUNT, Syllable
+from dbnivec.tone.best.augment import cut, vary_voices
+from dbnivec.tone.best.citation import citation_forms
+from dbnivec.tone.best.contours import Contours, network_inputs, sample_contours
+from dbnivec.tone.text.pinyin import FINALS, INITIALS, TONE_COUNT, Syllable
 
 if TYPE_CHECKING:
     from dbnivec.tone.alignments import Speech

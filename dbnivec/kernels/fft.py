@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.simd import exact_kernel, load, store
+from dbnivec.kernels.simd import exact_kernel, load, store
 
 ROOT_HALF = 0.5**0.5
 

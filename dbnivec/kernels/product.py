@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from dbnivec.simd import LANES, kernel, lane_sum, load, spread, store
+from dbnivec.kernels.simd import LANES, kernel, lane_sum, load, spread, store
 
 _WIDE = get_host_cpu_features().get("avx512f", False)
 

@@ -5,7 +5,7 @@ Read sentences hold almost no tone in its full citation form, which is what a le
 
 import numpy as np
 
-from dbnivec.tone.contours import (
+from dbnivec.tone.best.contours import (
     ENERGY,
     LONG_PAUSE,
     OCTAVES,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from dbnivec.errors import InputError
-from dbnivec.tone.pinyin import NEUTRAL, Syllable, read_pinyin
+from dbnivec.tone.text.pinyin import NEUTRAL, Syllable, read_pinyin
 
 
 def _pairs(table: str) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""The convolutional networks of the two systems `best`."""

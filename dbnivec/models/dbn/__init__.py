@@ -1,0 +1,1 @@
+"""Deep belief networks: RBM pre-training, then fine-tuning."""

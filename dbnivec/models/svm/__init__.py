@@ -1,0 +1,1 @@
+"""The linear and RBF SVMs, and their calibration."""

@@ -1,0 +1,1 @@
+"""The tone system `best`: networks over each syllable's contours."""

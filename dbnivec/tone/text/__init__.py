@@ -1,0 +1,6 @@
+"""The Mandarin text rules: from characters or pinyin to syllables with their tones."""
+
+from dbnivec.tone.text.pinyin import FINALS, INITIALS, Syllable
+from dbnivec.tone.text.transcript import syllables
+
+__all__ = ["FINALS", "INITIALS", "Syllable", "syllables"]
