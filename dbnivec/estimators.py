@@ -1,6 +1,6 @@
 """The UBM, the DBN and the i-vector extractor as scikit-learn estimators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +15,14 @@ from dbnivec.models.gmm import GmmSettings, train_gmm
 from dbnivec.models.ivector.extractor import IvectorSettings, Stats, baum_welch, train_extractor
 
 
+def _listed(items: Any) -> Any:
+    """scikit-learn takes no generators, and one could be read only once."""
+    return list(items) if isinstance(items, Iterator) else items
+
+
 def _frames(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     check_is_fitted(estimator)
-    return validate_data(estimator, X, dtype=np.float32, reset=False)
+    return validate_data(estimator, _listed(X), dtype=np.float32, reset=False)
 
 
 class Ubm(DensityMixin, BaseEstimator):
@@ -32,7 +37,7 @@ class Ubm(DensityMixin, BaseEstimator):
         self.num_gauss, self.num_iters, self.seed = num_gauss, num_iters, seed
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
-        frames = validate_data(self, X, dtype=np.float32)
+        frames = validate_data(self, _listed(X), dtype=np.float32)
         settings = GmmSettings(self.num_gauss, self.num_iters)
         self.gmm_, self.history_ = train_gmm([frames], settings, self.seed)
         return self
@@ -67,10 +72,10 @@ class Dbn(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, posteriors: ArrayLike | None = None) -> Self:
         """With `posteriors`, examples x components, a sigmoid head learns those too."""
-        X, y = validate_data(self, X, y, dtype=np.float32)
+        X, y = validate_data(self, _listed(X), _listed(y), dtype=np.float32)
         self.classes_, labels = np.unique(y, return_inverse=True)
         self.scaler_ = StandardScaler().fit(X)
-        soft = None if posteriors is None else check_array(posteriors, dtype=np.float32)
+        soft = None if posteriors is None else check_array(_listed(posteriors), dtype=np.float32)
         examples, how = Examples(self.scaler_.transform(X), labels, soft), (self.seed, self.device)
         stack, _ = pretrain([examples.inputs], self.pretraining or RbmSettings(), *how)
         self.dbn_, self.history_ = finetune(
@@ -116,21 +121,23 @@ class IvectorExtractor(TransformerMixin, BaseEstimator):
     ) -> None:
         self.ubm, self.dim, self.num_iters, self.seed = ubm, dim, num_iters, seed
 
-    def fit(self, X: Sequence[Any], y: object = None, posteriors: Any = None) -> Self:
-        self.ubm_ = clone(self.ubm or Ubm(seed=self.seed)).fit(np.concatenate(list(X)))
+    def fit(self, X: Iterable[Any], y: object = None, posteriors: Any = None) -> Self:
+        X = list(X)
+        self.ubm_ = clone(self.ubm or Ubm(seed=self.seed)).fit(np.concatenate(X))
         settings = IvectorSettings(self.dim, self.num_iters)
         stats = [self._stats(X, posteriors)]
         self.extractor_, self.history_ = train_extractor(self.ubm_.gmm_, stats, settings, self.seed)
         return self
 
-    def transform(self, X: Sequence[Any], posteriors: Any = None) -> np.ndarray:
+    def transform(self, X: Iterable[Any], posteriors: Any = None) -> np.ndarray:
         check_is_fitted(self)
         return self.extractor_.extract(*self._stats(X, posteriors))
 
-    def fit_transform(self, X: Sequence[Any], y: object = None, posteriors: Any = None) -> Any:
+    def fit_transform(self, X: Iterable[Any], y: object = None, posteriors: Any = None) -> Any:
+        X, posteriors = list(X), _listed(posteriors)
         return self.fit(X, y, posteriors).transform(X, posteriors)
 
-    def _stats(self, X: Sequence[Any], posteriors: Any) -> Stats:
+    def _stats(self, X: Iterable[Any], posteriors: Any) -> Stats:
         utterances = [_frames(self.ubm_, each) for each in X]
         weights = map(self.ubm_.gmm_.posteriors, utterances) if posteriors is None else posteriors
         stats = [baum_welch(*pair) for pair in zip(utterances, weights, strict=True)]

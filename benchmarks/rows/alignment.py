@@ -50,12 +50,13 @@ def run(bench: Bench) -> Iterator[Row]:
 
 
 def align(folder: Path) -> None:
-    """Our side. Kaldi has no tolls on silence, so they are left out."""
+    """Our side. Kaldi has no silence penalties, so they are left out."""
     hmm, texts = store.load(folder / "final.hmm", Hmm), read_list(folder / "text")
 
     def states(key: str, frames: np.ndarray) -> tuple[str, np.ndarray]:
         chain, _ = chain_of([inventory()[base] for base in texts[key].split()], frames)
-        path, _ = hmm.align(frames, replace(chain, tolls=0 * chain.tolls))
+        chain = replace(chain, silence_penalties=0 * chain.silence_penalties)
+        path, _ = hmm.align(frames, chain)
         return key, chain.states[path].astype(np.int32)
 
     write_table(

@@ -1,9 +1,8 @@
 """Stages 5 and 6: pre-training one stack of RBMs a fold, and fine-tuning it for each variant."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from dbnivec.jobs.task import Task
 from dbnivec.kaldi.objects import read_int_vector
 from dbnivec.kaldi.posterior import read_posterior
 from dbnivec.kaldi.tables import MatrixTable
-from dbnivec.models.dbn.network import Dbn, Examples, finetune, finetune_stacked
+from dbnivec.models.dbn.network import Dbn, Examples, finetune
 from dbnivec.models.dbn.rbm import Stack, pretrain
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.pipeline import store
@@ -79,16 +78,12 @@ def _pretrain(exp: Exp, fold: Fold) -> None:
 
 
 def finetune_networks(exp: Exp) -> Iterator[Task]:
-    """A task for each fold and variant. On a GPU, all that are pending train as one model."""
+    """A task for each fold and variant."""
     jobs = {
         f"{system}/{fold.id}/finetune": (system, fold)
         for system in dbn_systems(exp)
         for fold in folds_for(exp, [system])
     }
-
-    def together(names: list[str]) -> None:
-        _finetune_together(exp, [jobs[name] for name in names])
-
     for name, (system, fold) in jobs.items():
         yield Task(
             name,
@@ -106,7 +101,6 @@ def finetune_networks(exp: Exp) -> Iterator[Task]:
                 "seed": fold.seed,
                 "device": exp.device,
             },
-            together=None if exp.device == "cpu" else together,
         )
 
 
@@ -118,24 +112,6 @@ def _finetune(exp: Exp, system: str, fold: Fold) -> None:
     )
     store.save(network_path(exp, system, fold), FrameNetwork(start.standardise, dbn))
     write_history(network_path(exp, system, fold), history)
-
-
-def _finetune_together(exp: Exp, jobs: Sequence[tuple[str, Fold]]) -> None:
-    starts = [store.load(stack_path(exp, fold), Pretrained) for _, fold in jobs]
-    blocks = [
-        training_examples(exp, *job, s.standardise) for job, s in zip(jobs, starts, strict=True)
-    ]
-    trained = finetune_stacked(
-        [start.stack for start in starts],
-        [starmap(Examples, each) for each in blocks],  # each is read once, onto the GPU
-        len(classes(exp)),
-        exp.settings.finetune,
-        [fold.seed for _, fold in jobs],
-        exp.device,
-    )
-    for job, start, (dbn, history) in zip(jobs, starts, trained, strict=True):
-        store.save(network_path(exp, *job), FrameNetwork(start.standardise, dbn))
-        write_history(network_path(exp, *job), history)
 
 
 def training_examples(exp: Exp, system: str, fold: Fold, standardise: Callable) -> Iterator[Arrays]:

@@ -16,11 +16,7 @@ _WIDE = get_host_cpu_features().get("avx512f", False)
 
 
 def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """`np.matmul` for float32 matrices, or for equally long stacks of them."""
-    if a.ndim == 3:
-        for each in range(len(a)):
-            matmul(a[each], b[each], out[each])
-        return out
+    """`np.matmul` for float32 matrices."""
     fits = _WIDE and out.flags.c_contiguous and (len(out), *b.shape) == (*a.shape, out.shape[1])
     if fits and b.flags.c_contiguous and b.shape[1] % (4 * LANES) == 0:
         _per_example(a, b, out)

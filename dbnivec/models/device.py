@@ -1,11 +1,14 @@
-"""Where arrays live: numpy on the CPU, torch on a GPU.
+"""Where arrays live: numpy on the CPU, torch on a GPU or where gradients need autograd.
 
-Training code calls only what both libraries spell alike (`xp.tanh`, `xp.clip`, `.mT`, ...), and
-draws all its random numbers with numpy, so one seed means one computation on either.
+This is the one bridge between the two. `Device.put` carries an array there and `to_numpy` back.
+Code in between serves both: it calls what they spell alike (`xp.tanh`, `xp.clip`, `.mT`, ...) on
+the `namespace` of its arrays.
 """
 
 import math
-from collections.abc import Callable
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
 from ctypes import CDLL
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +25,7 @@ Array = Any  # a numpy array or a torch tensor
 class Device:
     xp: Any  # the module numpy or torch
     name: str
+    free_bytes: int = sys.maxsize
 
     def put(self, array: np.ndarray) -> Array:
         """`array` on this device, with any real numbers as float32."""
@@ -36,9 +40,23 @@ class Device:
         spare = np.ones(size + 16, np.float32)
         return spare[-spare.ctypes.data // 4 % 16 :][:size].reshape(shape)
 
-    def take(self, array: Array, rows: Array) -> Array:
-        """`array[rows]`, by numpy's quicker route."""
-        return array.take(rows, axis=0) if self.xp is np else array[rows]
+    def batch_size(self, wanted: int, item_bytes: int, model_bytes: int = 0) -> int:
+        """How many items, up to `wanted`, fit in half of the memory that the model leaves free."""
+        if (needed := model_bytes + 2 * item_bytes) > self.free_bytes:
+            raise InputError(
+                f"device {self.name}: this model needs {needed / 1e6:,.0f} MB, but only "
+                f"{self.free_bytes / 1e6:,.0f} MB are free; use --device cpu, or a smaller model"
+            )
+        return min(wanted, (self.free_bytes - model_bytes) // max(2 * item_bytes, 1))
+
+    def minibatches(self, rows: np.ndarray, *arrays: np.ndarray) -> Iterator[tuple[Array, ...]]:
+        """For each row of `rows`, those rows of each array. A GPU is sent many at a time."""
+        arrays = tuple(map(np.ascontiguousarray, arrays))  # or every `take` would copy them whole
+        batch_bytes = rows.shape[1] * sum(array[:1].nbytes for array in arrays)
+        count = self.batch_size(1 if self.xp is np else 256, batch_bytes)
+        for start in range(0, len(rows), count):
+            chosen = rows[start : start + count]
+            yield from zip(*[self.put(array.take(chosen, axis=0)) for array in arrays], strict=True)
 
     @cached_property
     def matmul(self) -> Callable[..., Array]:
@@ -51,26 +69,36 @@ class Device:
 
 
 def select(name: str) -> Device:
-    """`cpu`, `cuda`, `auto` (a GPU if there is one) or `torch` (the GPU's code on the CPU)."""
+    """`cpu`, `cuda`, `auto` (a GPU if there is one) or `torch` (the GPU's code on the CPU).
+
+    A process that has selected a GPU cannot fork workers that use one.
+    """
     if name not in ("cpu", "cuda", "auto", "torch"):
         raise InputError(f"unknown device {name!r}; use cpu, cuda or auto")
-    if name == "cpu" or (name == "auto" and not has_gpu()):
+    if name == "cpu" or (name == "auto" and not gpu_count()):
         return Device(np, "cpu")
-    if name == "cuda" and not has_gpu():
-        raise InputError("device cuda: PyTorch finds no usable GPU here; use --device cpu or auto")
     import torch
 
-    return Device(torch, "cpu" if name == "torch" else "cuda")
+    if name == "torch":
+        return Device(torch, "cpu")
+    try:  # a GPU can be visible and yet be full, or too old or too new for this build of torch
+        square = torch.ones(2, 2, device="cuda")
+        (square @ square).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"device cuda: no usable GPU ({cause}); use --device cpu") from None
+    torch.cuda.empty_cache()
+    return Device(torch, "cuda", torch.cuda.mem_get_info()[0])
 
 
-def has_gpu() -> bool:
+def gpu_count() -> int:
+    """The GPUs that torch can see. Another process counts them, so this one may still fork."""
     try:
         CDLL("libcuda.so.1")  # no driver, no GPU: that spares the seconds that torch takes to load
     except OSError:
-        return False
-    import torch
-
-    return torch.cuda.is_available()
+        return 0
+    script = "import torch; print(torch.cuda.device_count())"
+    return int(subprocess.check_output([sys.executable, "-P", "-c", script]).split()[-1])
 
 
 def namespace(array: Array) -> Any:
@@ -84,4 +112,4 @@ def namespace(array: Array) -> Any:
 
 def to_numpy(array: Array) -> np.ndarray:
     """A copy of `array` in main memory."""
-    return np.array(array if isinstance(array, np.ndarray) else array.cpu().numpy())
+    return np.array(array if namespace(array) is np else array.numpy(force=True))

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from dbnivec.errors import InputError
+from dbnivec.models.passes import rereadable
 from dbnivec.settings import setting
 from dbnivec.threads import map_ahead
 
 CHUNK = 1024  # frames at a time: they stay in cache
-LEAST_LOG_POSTERIOR = -40.0  # smaller posteriors would breed denormals, which are slow
+LEAST_LOG_POSTERIOR = -40.0  # smaller posteriors would yield denormals, which are slow
 LEAST_COUNT = 3.0  # a component with fewer frames keeps its mean and variance
 VARIANCE_FLOOR = 1e-3  # as a share of the column's variance over all frames
 START_FRAMES, START_FRAMES_PER_GAUSS = 20_000, 50  # the size of the sample that starts EM off
@@ -34,11 +35,11 @@ class Gmm:
 
     def posteriors(self, frames: np.ndarray) -> np.ndarray:
         """frames x components: P(c | x)."""
-        return np.concatenate([_bayes(chunk)[0].T for chunk in self._log_joints(frames)])
+        return np.concatenate([_normalise(chunk)[0].T for chunk in self._log_joints(frames)])
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """log p(x) of each frame."""
-        return np.concatenate([_bayes(chunk)[1] for chunk in self._log_joints(frames)])
+        return np.concatenate([_normalise(chunk)[1] for chunk in self._log_joints(frames)])
 
     @cached_property
     def centre(self) -> np.ndarray:
@@ -56,8 +57,8 @@ class Gmm:
             precisions = np.linalg.inv(self.variances)
             linear = np.einsum("cij,cj->ci", precisions, means)
             log_det = np.linalg.slogdet(self.variances).logabsdet
-        spread = means.shape[1] * np.log(2 * np.pi) + log_det + (linear * means).sum(axis=1)
-        terms = np.log(self.weights) - spread / 2, linear, -precisions / 2
+        constant = means.shape[1] * np.log(2 * np.pi) + log_det + (linear * means).sum(axis=1)
+        terms = np.log(self.weights) - constant / 2, linear, -precisions / 2
         return np.hstack([term.reshape(len(means), -1) for term in terms], dtype=np.float32)
 
     def _log_joints(self, frames: np.ndarray) -> Iterator[np.ndarray]:
@@ -83,7 +84,7 @@ def _outer_products(x: np.ndarray) -> np.ndarray:
     return (x[:, :, None] * x[:, None, :]).reshape(len(x), x.shape[1] ** 2)
 
 
-def _bayes(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """P(c | x) and log p(x) from log p(x, c), components x frames, which is overwritten."""
     peak = log_joint.max(axis=0)
     log_joint -= peak
@@ -117,7 +118,7 @@ class GmmStats:
 
 
 def estimate_gmm(stats: GmmStats, previous: Gmm | None = None) -> Gmm:
-    """The M-step. Starved components stay as in `previous`, or else take all frames' Gaussian."""
+    """The M-step. Components with few frames stay as in `previous`, or take the global Gaussian."""
     total = stats.zeroth.sum()
     if not total > 0:
         raise InputError("all posteriors are zero, so no Gaussian can be estimated; check them")
@@ -126,11 +127,11 @@ def estimate_gmm(stats: GmmStats, previous: Gmm | None = None) -> Gmm:
     counts = np.maximum(stats.zeroth, 1e-10 * total)[:, None]
     means = stats.first / counts
     variances = np.maximum(stats.second / counts - means**2, VARIANCE_FLOOR * variance)
-    alive = counts >= LEAST_COUNT
+    occupied = counts >= LEAST_COUNT
     return Gmm(
         weights=counts[:, 0] / counts.sum(),
-        means=np.where(alive, means, previous.means if previous else mean),
-        variances=np.where(alive, variances, previous.variances if previous else variance),
+        means=np.where(occupied, means, previous.means if previous else mean),
+        variances=np.where(occupied, variances, previous.variances if previous else variance),
     )
 
 
@@ -161,6 +162,7 @@ def train_gmm(
     blocks: Iterable[np.ndarray], settings: GmmSettings, seed: int, threads: int = 1
 ) -> tuple[Gmm, dict[str, list[float]]]:
     """A diagonal GMM, and the log-likelihood per frame as each iteration began."""
+    blocks = rereadable(blocks)
     gmm = _initial_gmm(blocks, settings.num_gauss, np.random.default_rng(seed))
     curve = []
     for _ in range(settings.num_iters):
@@ -171,8 +173,8 @@ def train_gmm(
 
 
 def _initial_gmm(blocks: Iterable[np.ndarray], num_gauss: int, rng: np.random.Generator) -> Gmm:
-    """Broad Gaussians at well-spread frames, refined by EM on a sample of the frames."""
-    sample = _sample(blocks, max(START_FRAMES, START_FRAMES_PER_GAUSS * num_gauss), rng)
+    """Broad Gaussians at frames that k-means++ picks, refined by EM on a sample of the frames."""
+    sample = _reservoir_sample(blocks, max(START_FRAMES, START_FRAMES_PER_GAUSS * num_gauss), rng)
     if len(sample) < LEAST_COUNT * num_gauss:
         raise InputError(
             f"{len(sample)} frames are too few for {num_gauss} Gaussians, which need "
@@ -180,39 +182,42 @@ def _initial_gmm(blocks: Iterable[np.ndarray], num_gauss: int, rng: np.random.Ge
         )
     mean = sample.mean(axis=0, dtype=np.float64)
     variance = _unless_constant(sample.var(axis=0, dtype=np.float64), mean)
-    chosen = _spread_out(((sample - mean) / np.sqrt(variance)).astype(np.float32), num_gauss, rng)
+    standardised = ((sample - mean) / np.sqrt(variance)).astype(np.float32)
+    chosen = _kmeans_plus_plus(standardised, num_gauss, rng)
     gmm = Gmm(np.full(num_gauss, 1 / num_gauss), sample[chosen], np.tile(variance, (num_gauss, 1)))
     for _ in range(START_ITERS):
         gmm = estimate_gmm(expect(gmm, [sample])[0], gmm)
     return gmm
 
 
-def _sample(blocks: Iterable[np.ndarray], size: int, rng: np.random.Generator) -> np.ndarray:
-    """Up to `size` frames, drawn uniformly in one pass, however the frames are cut into blocks."""
+def _reservoir_sample(
+    blocks: Iterable[np.ndarray], size: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The `size` frames with the least random keys, however the frames are cut into blocks."""
     kept: list[np.ndarray] = []
-    tickets, limit = np.zeros(0), 1.0
+    keys, limit = np.zeros(0), 1.0
     for block in blocks:
         _check_columns(block, (kept[0] if kept else block).shape[1])
         if not np.isfinite(block).all():
             raise InputError("the features hold NaN or infinity; compute them again")
         drawn = rng.random(len(block))
         kept.append(block[drawn < limit])
-        tickets = np.append(tickets, drawn[drawn < limit])
-        if len(tickets) > 2 * size:
-            best = np.argsort(tickets)[:size]
-            kept, tickets = [np.concatenate(kept)[best]], tickets[best]
-            limit = tickets[-1]
-    return np.concatenate(kept)[np.argsort(tickets)[:size]] if kept else np.zeros((0, 0))
+        keys = np.append(keys, drawn[drawn < limit])
+        if len(keys) > 2 * size:
+            best = np.argsort(keys)[:size]
+            kept, keys = [np.concatenate(kept)[best]], keys[best]
+            limit = keys[-1]
+    return np.concatenate(kept)[np.argsort(keys)[:size]] if kept else np.zeros((0, 0))
 
 
-def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> list[int]:
+def _kmeans_plus_plus(points: np.ndarray, count: int, rng: np.random.Generator) -> list[int]:
     """Greedy k-means++: draw a few rows by squared distance from those chosen; take the best."""
     norms = (points**2).sum(axis=1)
     chosen: list[int] = []
     distances = np.full(len(points), 4 * norms.max() + 1)  # further than any two rows lie apart
     while len(chosen) < count:
-        odds = distances / distances.sum(dtype=np.float64)
-        rows = rng.choice(len(points), START_TRIALS, p=odds)
+        chances = distances / distances.sum(dtype=np.float64)
+        rows = rng.choice(len(points), START_TRIALS, p=chances)
         trials = (norms + norms[rows, None] - 2 * points[rows] @ points.T).clip(1e-12, distances)
         best = trials.sum(axis=1).argmin()
         chosen.append(rows[best])

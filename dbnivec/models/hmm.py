@@ -30,7 +30,7 @@ class Chain:
 
     states: np.ndarray
     optional: np.ndarray
-    tolls: np.ndarray  # by frame: the log-probability that it loses in an optional state
+    silence_penalties: np.ndarray  # by frame: the log-probability lost in an optional state
 
 
 @dataclass(frozen=True)
@@ -64,36 +64,36 @@ class Hmm:
         if len(frames) < (needed := max(1, int((~chain.optional).sum()))):
             raise ValueError(f"{len(frames)} frames cannot pass through {needed} states")
         frames = np.ascontiguousarray(frames, np.float32)
-        return viterbi(
-            frames, self._terms, self.first, chain.states, chain.optional, chain.tolls, self.beam
-        )
+        graph = chain.states, chain.optional, chain.silence_penalties
+        return viterbi(frames, self._terms, self.first, *graph, self.beam)
 
     @cached_property
     def _terms(self) -> np.ndarray:
         """Gaussians x (2D + 1): log p(x, c) is a row's product with [x, x^2, 1]."""
         linear = self.means / self.variances
-        spreads = (np.log(2 * np.pi * self.variances) + linear * self.means).sum(axis=1)
-        terms = np.column_stack([linear, -0.5 / self.variances, np.log(self.weights) - spreads / 2])
+        constants = (np.log(2 * np.pi * self.variances) + linear * self.means).sum(axis=1)
+        constants = np.log(self.weights) - constants / 2
+        terms = np.column_stack([linear, -0.5 / self.variances, constants])
         return np.pad(terms, [(0, 0), (0, -terms.shape[1] % 16)]).astype(np.float32)  # whole SIMD
 
 
-def spread(count: int, places: int) -> np.ndarray:
-    """For each of `count` frames, one of `places` positions, in order and in equal shares."""
-    return (2 * np.arange(count) + 1) * places // (2 * max(count, 1))
+def equal_alignment(count: int, positions: int) -> np.ndarray:
+    """For each of `count` frames, one of the `positions`, in order and in equal shares."""
+    return (2 * np.arange(count) + 1) * positions // (2 * max(count, 1))
 
 
 def train_hmm(
     utterances: Sequence[np.ndarray],
     chains: Sequence[Chain],
-    guesses: Sequence[np.ndarray],
+    flat_start: Sequence[np.ndarray],
     num_states: int,
     settings: HmmSettings,
 ) -> tuple[Hmm, dict[str, list[float]]]:
-    """An HMM and its log-likelihood per frame in each round. `guesses` are first states by frame.
+    """An HMM and its log-likelihood per frame in each round. `flat_start` has each frame's state.
 
     The mixtures grow during the first three quarters of the rounds.
     """
-    frames, states = np.concatenate(utterances), np.concatenate(guesses)
+    frames, states = np.concatenate(utterances), np.concatenate(flat_start)
     flat = estimate_gmm(GmmStats.of(frames, np.ones((len(frames), 1))))
     hmm, curve = Hmm.of([flat] * num_states, settings.beam), []
     for done in range(settings.num_iters):

@@ -17,7 +17,7 @@ class Standardiser:
     @classmethod
     def fit(cls, matrices: Iterable[np.ndarray], least_deviation: float = 0) -> "Standardiser":
         """In one pass over matrices of rows x dims."""
-        remaining = iter(matrices)
+        remaining = filter(len, matrices)
         first = next(remaining)
         origin = first[0].astype(np.float64)  # keeps the squares small
         count, total, squares = 0, np.zeros_like(origin), np.zeros_like(origin)

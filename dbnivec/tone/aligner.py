@@ -11,7 +11,7 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.models.gmm import Gmm, GmmSettings, train_gmm
-from dbnivec.models.hmm import Chain, Hmm, HmmSettings, spread, train_hmm
+from dbnivec.models.hmm import Chain, Hmm, HmmSettings, equal_alignment, train_hmm
 from dbnivec.settings import setting
 from dbnivec.tone.text.pinyin import FINALS, INITIALS, Syllable
 
@@ -105,7 +105,7 @@ def chain_of(
     for number, syllable in enumerate(syllables):
         own = _states(syllable.initial) + _states(syllable.final)
         if len(own) > room:  # spoken too fast for every state to get a frame
-            own = [own[at] for at in spread(room, len(own))]
+            own = [own[at] for at in equal_alignment(room, len(own))]
         after = pause if number + 1 < len(syllables) else edge
         states += own + after
         owners += [number] * len(own) + [-1] * len(after)
@@ -154,5 +154,5 @@ def _flat_start(frames: np.ndarray, chain: Chain) -> np.ndarray:
     speech = energy >= (energy.min() + energy.max()) / 2
     spoken = chain.states[~chain.optional]
     states = np.resize(EDGE, len(frames))
-    states[speech] = spoken[spread(int(speech.sum()), len(spoken))]
+    states[speech] = spoken[equal_alignment(int(speech.sum()), len(spoken))]
     return states

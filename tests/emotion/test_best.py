@@ -8,7 +8,6 @@ from dbnivec.emotion.best_model import fused, network_inputs, supervector
 from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import functionals
 from dbnivec.features.mfcc import mel_filters
-from dbnivec.models.convnets.voice_training import VoiceNetSettings, converted, logits, random_net
 from dbnivec.models.gmm import Gmm
 from dbnivec.pipeline.synthesis import FORMANTS, vowel
 
@@ -59,17 +58,6 @@ def test_a_warp_multiplies_frequencies(band):
     centres = filters @ np.arange(filters.shape[1]) / filters.sum(1)
     sources = centres @ perturbation.frequency_warps(np.log([[[1.1]]]))[0]
     assert centres[band] / sources[band] == pytest.approx(1.1, abs=0.015)
-
-
-def test_the_network_in_numpy_agrees_with_torch(speech):
-    import torch
-
-    rng, inputs = np.random.default_rng(0), network_inputs(voice.voice_frames(speech)[:100])
-    net = random_net(voice.BANDS, 4, 5, VoiceNetSettings(channels=16), seed=0)
-    net = converted(net, lambda array: array + rng.normal(0, 0.1, array.shape).astype("f4"))
-    batch = (torch.from_numpy(each)[None] for each in inputs)
-    expected = logits(converted(net, torch.from_numpy), *batch, lambda x: x)[0].log_softmax(0)
-    np.testing.assert_allclose(np.log(net.probabilities(*inputs)), expected, atol=1e-3)
 
 
 def test_the_supervector_of_frames_beside_one_mean():

@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from dbnivec.errors import InputError
 from dbnivec.models.dbn import optimizers
-from dbnivec.models.dbn.backprop import Networks
-from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune, finetune_stacked
-from dbnivec.models.device import has_gpu, select, to_numpy
+from dbnivec.models.dbn.backprop import Backprop
+from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune
+from dbnivec.models.device import select, to_numpy
 from dbnivec.models.layers import random_stack, shuffled_batches
 
 ACTIVATIONS = {"nrelu": lambda x: x.clamp(0, 1), "bernoulli": torch.sigmoid, "relu": torch.relu}
@@ -44,12 +44,12 @@ def test_loss_and_gradient_equal_autograds(units, components, device):
     loss.backward()
 
     on = select(device)
-    networks = Networks([layers], units, 3, 0.3, 64, on)
-    inputs, *targets = (on.put(each[None]) for each in (inputs, classes, posteriors))
-    logits = networks.forward(inputs)
-    assert networks.loss(logits, *targets).item() == pytest.approx(loss.item(), rel=1e-5)
+    network = Backprop(layers, units, 3, 0.3, 64, on)
+    inputs, *targets = (on.put(each) for each in (inputs, classes, posteriors))
+    logits = network.forward(inputs)
+    assert network.loss(logits, *targets).item() == pytest.approx(loss.item(), rel=1e-5)
     expected = np.concatenate([leaf.grad.numpy().ravel() for leaf in leaves])
-    np.testing.assert_allclose(to_numpy(networks.backward(logits, *targets)), expected, atol=2e-6)
+    np.testing.assert_allclose(to_numpy(network.backward(logits, *targets)), expected, atol=2e-6)
 
 
 @pytest.mark.parametrize(
@@ -112,42 +112,12 @@ def test_the_seed_decides_the_result_and_the_stack_is_left_alone():
     np.testing.assert_array_equal(stack.layers[0], random_stack(6, (8,), "relu", 0).layers[0])
 
 
-@pytest.mark.parametrize(
-    "device",
-    ["torch", pytest.param("cuda", marks=pytest.mark.skipif(not has_gpu(), reason="needs a GPU"))],
-)
-@pytest.mark.parametrize(("optimizer", "rate"), [("adadelta", 1.0), ("adam", 1e-3)])
-def test_stacked_training_equals_training_one_by_one(optimizer, rate, device):
-    """Two folds of different sizes, the first with two variants, and one run with another seed."""
-    data = [
-        [examples(200, 1), examples(90, 2)],
-        [examples(200, 1, sharpness=0.5), examples(90, 2, sharpness=0.5)],
-        [examples(70, 3)],
-        [examples(70, 3)],
-    ]
-    seeds, settings = [0, 0, 1, 2], FinetuneSettings(optimizer, rate, epochs=3, batch_size=32)
-    stacks = [random_stack(6, (10, 7), "nrelu", seed) for seed in seeds]
-    together = finetune_stacked(stacks, data, 3, settings, seeds, device)
-    for stack, blocks, seed, (dbn, history) in zip(stacks, data, seeds, together, strict=True):
-        alone, its_history = finetune(stack, blocks, 3, settings, seed)
-        np.testing.assert_allclose(dbn.stack.layers[0], alone.stack.layers[0], atol=1e-5)
-        np.testing.assert_allclose(dbn.sigmoid_head, alone.sigmoid_head, atol=1e-5)
-        np.testing.assert_allclose(history["loss"], its_history["loss"], rtol=1e-5)
-
-
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("count", [100, 10_000])
 def test_divergence_names_the_epoch(count):
     settings = FinetuneSettings("sgd", 1e30, epochs=1, batch_size=32)
     with pytest.raises(InputError, match="diverged in epoch 1"):
         finetune(random_stack(6, (8,), "relu", 0), [examples(count)], 3, settings, 0)
-
-
-@pytest.mark.skipif(has_gpu(), reason="needs a machine without a GPU")
-def test_without_a_gpu_cuda_is_refused_and_auto_takes_the_cpu():
-    with pytest.raises(InputError, match="no usable GPU"):
-        select("cuda")
-    assert select("auto").xp is np
 
 
 def test_importing_the_models_loads_nothing_heavy():

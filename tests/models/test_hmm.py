@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dbnivec.models.gmm import Gmm
-from dbnivec.models.hmm import Chain, Hmm, HmmSettings, spread, train_hmm
+from dbnivec.models.hmm import Chain, Hmm, HmmSettings, equal_alignment, train_hmm
 
 
 def random_hmm(rng, beam):
@@ -29,11 +29,11 @@ def test_viterbi_finds_the_best_of_all_paths(seed):
     hmm, frames = random_hmm(rng, beam=1e6), rng.normal(size=(6, 3))
     optional = rng.random(5) < 0.5
     optional[rng.integers(5)] = False
-    chain = Chain(rng.integers(4, size=5), optional, tolls=rng.random(6))
+    chain = Chain(rng.integers(4, size=5), optional, silence_penalties=rng.random(6))
     densities = np.array([hmm.state(state).log_likelihoods(frames) for state in chain.states])
 
     def score(path):
-        return (densities[path, range(6)] - chain.tolls * optional[list(path)]).sum()
+        return (densities[path, range(6)] - chain.silence_penalties * optional[list(path)]).sum()
 
     paths = combinations_with_replacement(range(5), 6)
     best = max(score(each) for each in paths if is_allowed(each, optional))
@@ -67,7 +67,7 @@ def test_a_flat_start_finds_the_states_that_made_the_frames():
     utterances = [rng.normal(means[truth]).astype(np.float32) for truth in truths]
     pairs = list(zip(orders, utterances, strict=True))
     chains = [Chain(order, np.zeros(4, bool), np.zeros(len(x))) for order, x in pairs]
-    guesses = [order[spread(len(x), 4)] for order, x in pairs]
+    guesses = [order[equal_alignment(len(x), 4)] for order, x in pairs]
     hmm, history = train_hmm(utterances, chains, guesses, 5, HmmSettings(num_gauss=12, num_iters=8))
     found = [c.states[hmm.align(x, c)[0]] for x, c in zip(utterances, chains, strict=True)]
     assert np.mean(np.concatenate(found) == np.concatenate(truths)) > 0.99

@@ -1,16 +1,13 @@
 """Whole runs: nothing leaks, awkward corpora get their due, and Kaldi users can step in."""
 
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
 
-from dbnivec.emotion.network import finetune_networks, load_network
 from dbnivec.kaldi.lists import read_list, write_list
 from dbnivec.kaldi.tables import TableWriter, read_matrices, read_vectors
-from dbnivec.pipeline.experiment import Experiment
 from dbnivec.pipeline.synthesis import vowel
 from tests.recipes.running import dbnivec, predictions, results, rows, run, write_csv
 
@@ -156,21 +153,3 @@ def test_the_table_tools_give_the_recipes_ivectors(small, tmp_path):
     assert (tmp_path / "post.ark").read_bytes() == (fold / "posteriors_test.ark").read_bytes()
     ours, theirs = dict(read_vectors(fold / "ivectors_test.scp")), dict(read_vectors(out))
     np.testing.assert_allclose([*ours.values()], [theirs[key] for key in ours], atol=1e-3)
-
-
-def test_fine_tuning_all_networks_together_gives_the_same_networks(small, tiny, tmp_path):
-    """The GPU's path through stage 6, with torch on the CPU. Many steps would amplify rounding."""
-    tiny.write_text(tiny.read_text().replace("batch_size = 64", "batch_size = 1024"))
-    run("emotion_csv", tmp_path, *small, "--systems", "dbn_top2,dbn_smooth2", "--stop-stage", 6)
-    exp = Experiment.load(tmp_path)
-    tasks = list(finetune_networks(replace(exp, options=exp.options | {"device": "torch"})))
-    frames = next(read_matrices(tmp_path / "data/all/feats.scp"))[1]
-
-    def posteriors():
-        return [load_network(task.outputs[0]).posteriors(frames) for task in tasks]
-
-    one_by_one = posteriors()
-    for task in tasks:
-        task.outputs[0].unlink()
-    tasks[0].together([task.name for task in tasks])
-    np.testing.assert_allclose(posteriors(), one_by_one, atol=1e-3)

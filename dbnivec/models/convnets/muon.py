@@ -1,4 +1,4 @@
-"""The Muon optimiser for torch, and the precision in which to train.
+"""The Muon optimiser for torch.
 
 torch's own Muon always works in bfloat16, which most processors can only emulate.
 """
@@ -8,14 +8,6 @@ from collections.abc import Sequence
 from dbnivec.models.device import Array
 
 MOMENTUM = 0.95
-
-
-def precision(device: str) -> Array:
-    """bfloat16 where the processor has instructions for it, and otherwise float32."""
-    import torch
-
-    native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
 
 
 class Muon:

@@ -1,4 +1,4 @@
-"""Training a SyllableNet with torch: Muon for the hidden matrices, AdamW for the rest."""
+"""Training a SyllableNet: its settings, batches and loss."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dbnivec.errors import InputError
-from dbnivec.models.convnets import muon
-from dbnivec.models.convnets.syllable_net import TAPS, Layer, SyllableNet, affine, outputs
-from dbnivec.models.device import Array, select, to_numpy
+from dbnivec.models.convnets.layers import Dropout, affine, random_layer
+from dbnivec.models.convnets.syllable_net import TAPS, SyllableNet, outputs
+from dbnivec.models.convnets.training import torch_device, train, trainable
+from dbnivec.models.device import Array
 from dbnivec.settings import setting
 
 IGNORED = -100  # the class of a blank row
-WARM_UP = 0.03  # of training; then the learning rate falls in a straight line to 0
+WARM_UP = 0.03  # of training
 SMOOTHING = 0.05  # about the share of wrong labels
 
 
@@ -52,19 +53,11 @@ def pack(inputs: np.ndarray, classes: np.ndarray, sizes: np.ndarray, rows: int) 
     return batch
 
 
-def random_layer(rng: np.random.Generator, inputs: int, *outputs: int) -> Layer:
-    weights = rng.normal(0, (3 * inputs) ** -0.5, (outputs[-1], inputs))
-    return Layer(weights.astype(np.float32), np.zeros(outputs, np.float32))
-
-
 def random_net(
     steps: int, features: int, num_classes: int, settings: NetworkSettings, seed: int
 ) -> SyllableNet:
-    rng, narrow, wide = (
-        np.random.default_rng(seed),
-        settings.step_channels,
-        settings.syllable_channels,
-    )
+    rng = np.random.default_rng(seed)
+    narrow, wide = settings.step_channels, settings.syllable_channels
     return SyllableNet(
         random_layer(rng, features, steps, narrow),
         tuple(random_layer(rng, TAPS * narrow, narrow) for _ in range(settings.step_layers)),
@@ -86,45 +79,21 @@ def train_syllable_net(
 
     `epoch()` yields batches, each with the share of the epoch that lies before it.
     """
-    import torch
     from torch.nn.functional import cross_entropy
 
-    where = select("torch" if device == "cpu" else device).name
-    precision, rng = muon.precision(where), np.random.default_rng(seed)
-    generator = torch.Generator(where).manual_seed(seed)
+    on, rng = torch_device(device), np.random.default_rng(seed)
+    heads = [
+        random_layer(rng, settings.syllable_channels, count).converted(trainable(on))
+        for count in side_classes
+    ]
 
-    def trainable(array: np.ndarray) -> Array:
-        return torch.tensor(array, device=where, requires_grad=True)
+    def loss(net: SyllableNet, drop: Dropout, inputs: Array, classes: Array) -> Array:
+        present = (classes[:, :1] != IGNORED).to(inputs.dtype)
+        logits, embeddings = outputs(net, inputs, present, drop)
+        total = cross_entropy(logits.float(), classes[:, 0], label_smoothing=SMOOTHING)
+        for task, head in enumerate(heads, 1):
+            side_loss = cross_entropy(affine(embeddings.relu().float(), head), classes[:, task])
+            total = total + settings.side_weight * side_loss
+        return total
 
-    def drop(values: Array) -> Array:
-        kept = torch.rand(values.shape, generator=generator, device=where) >= settings.dropout
-        return values * (kept.to(precision) / (1 - settings.dropout))
-
-    net = start.converted(trainable)
-    heads = [random_layer(rng, settings.syllable_channels, count) for count in side_classes]
-    heads = [Layer(trainable(each.weights), trainable(each.biases)) for each in heads]
-    entry, *hidden, head = net.layers()
-    others = [layer.weights for layer in (entry, head, *heads)]
-    others += [layer.biases for layer in (*net.layers(), *heads)]
-    matrices = [layer.weights for layer in hidden]
-    optimizer = muon.Muon(matrices, others, settings.weight_decay, precision)
-    history = []
-    for number in range(settings.epochs):
-        losses = []
-        for share, batch in epoch():
-            inputs = torch.from_numpy(batch.inputs).to(where, precision)
-            classes = torch.from_numpy(batch.classes).to(where)
-            present = (classes[:, :1] != IGNORED).to(precision)
-            logits, own = outputs(net.converted(lambda x: x.to(precision)), inputs, present, drop)
-            loss = cross_entropy(logits.float(), classes[:, 0], label_smoothing=SMOOTHING)
-            losses.append(loss.item())
-            for task, side in enumerate(heads, 1):
-                side_loss = cross_entropy(affine(own.relu().float(), side), classes[:, task])
-                loss = loss + settings.side_weight * side_loss
-            loss.backward()
-            done = (number + share) / settings.epochs
-            optimizer.step(settings.learning_rate * min(0.01 + done / WARM_UP, 1 - done))
-        history.append(float(np.mean(losses)))
-        if not np.isfinite(history[-1]):
-            raise InputError(f"the network diverged in epoch {number + 1}; lower its learning_rate")
-    return net.converted(lambda x: to_numpy(x.detach())), history
+    return train(start, loss, epoch, settings.epochs, WARM_UP, settings, seed, on, heads)

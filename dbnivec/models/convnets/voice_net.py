@@ -1,11 +1,19 @@
-"""A small convolutional network from an utterance's frames to its class. It runs on numpy."""
+"""A small convolutional network from an utterance's frames to its class."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from dbnivec.models.device import Array
+from dbnivec.models.convnets.layers import (
+    Dropout,
+    Layer,
+    Network,
+    affine,
+    convolve,
+    no_dropout,
+    relu,
+)
+from dbnivec.models.device import Array, namespace
 from dbnivec.models.layers import softmax
 
 STEP = 4  # frames in a step of the layers along time: two convolutions each halve the rate
@@ -15,57 +23,44 @@ FRAMES_AT_A_TIME = 6000  # the convolutions copy each frame many times over
 
 
 @dataclass(frozen=True)
-class Layer:
-    """Its arrays are torch's during training."""
-
-    weights: Array  # outputs x inputs; a convolution's inputs are frames x bands x channels
-    biases: Array
-
-
-@dataclass(frozen=True)
-class VoiceNet:
+class VoiceNet(Network):
     spectral: tuple[Layer, ...]  # two convolutions over time and frequency
     entry: Layer  # joins their outputs and the prosody of a step
     temporal: tuple[Layer, ...]  # residual; number n looks 2^n steps to either side
-    top: Layer  # its mean and root mean square over time stand for the utterance
+    top: Layer  # its mean and root mean square over time are the utterance's embedding
     head: Layer
 
     def probabilities(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
         """From frames x bands and frames x contours."""
-        starts = range(0, len(spectrum) - STEP + 1, FRAMES_AT_A_TIME)
-        pieces = (slice(start, start + FRAMES_AT_A_TIME) for start in starts)
-        top = np.vstack([self._top_layer(spectrum[piece], prosody[piece]) for piece in pieces])
-        pooled = np.hstack([top.mean(0), np.sqrt((top * top).mean(0) + VARIANCE_FLOOR)])
-        return softmax(_affine(pooled, self.head))
-
-    def _top_layer(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
-        steps = len(spectrum) // STEP
-        image = spectrum[: steps * STEP, :, None]
-        for layer, kernel in zip(self.spectral, KERNELS, strict=True):
-            image = _relu(_halving_convolution(image, layer, kernel))
-        parts = image.reshape(steps, -1), prosody[: steps * STEP].reshape(steps, -1)
-        states = _affine(np.hstack(parts), self.entry)
-        for number, layer in enumerate(self.temporal):
-            states += _affine(_with_neighbours(_relu(states), 2**number), layer)
-        return _relu(_affine(_relu(states), self.top))
+        return softmax(logits(self, spectrum[None], prosody[None])[0])
 
 
-def _halving_convolution(image: np.ndarray, layer: Layer, kernel: tuple[int, int]) -> np.ndarray:
-    """frames x bands x channels, with a stride of 2 along both."""
-    padded = np.pad(image, [*((size // 2 - 1,) * 2 for size in kernel), (0, 0)])
-    patches = sliding_window_view(padded, (*kernel, image.shape[2]))[::2, ::2]
-    outputs = _affine(patches.reshape(-1, layer.weights.shape[1]), layer)
-    return outputs.reshape(*patches.shape[:2], -1)
+def logits(net: VoiceNet, spectra: Array, prosody: Array, drop: Dropout = no_dropout) -> Array:
+    """utterances x classes, from utterances x frames x bands, and x contours."""
+    xp, frames = namespace(spectra), spectra.shape[1] // STEP * STEP
+    starts = range(0, frames, FRAMES_AT_A_TIME)
+    pieces = (slice(start, min(start + FRAMES_AT_A_TIME, frames)) for start in starts)
+    top = xp.concatenate([_top_layer(net, spectra[:, x], prosody[:, x]) for x in pieces], 1)
+    pooled = xp.hstack([top.mean(1), xp.sqrt((top * top).mean(1) + VARIANCE_FLOOR)])
+    return affine(drop(pooled), net.head)
 
 
-def _with_neighbours(states: np.ndarray, reach: int) -> np.ndarray:
-    padded = np.pad(states, ((reach, reach), (0, 0)))
-    return np.hstack([padded[: -2 * reach], states, padded[2 * reach :]])
+def _top_layer(net: VoiceNet, spectra: Array, prosody: Array) -> Array:
+    """utterances x steps x units."""
+    images = spectra[..., None]
+    for layer, kernel in zip(net.spectral, KERNELS, strict=True):
+        images = relu(convolve(images, layer, kernel, stride=2))
+    parts = [each.reshape(*images.shape[:2], -1) for each in (images, prosody)]
+    states = affine(namespace(images).concatenate(parts, 2), net.entry)
+    for number, layer in enumerate(net.temporal):
+        states = states + affine(_splice(relu(states), 2**number), layer)
+    return relu(affine(relu(states), net.top))
 
 
-def _affine(rows: np.ndarray, layer: Layer) -> np.ndarray:
-    return rows @ layer.weights.T + layer.biases
-
-
-def _relu(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, 0)
+def _splice(states: Array, reach: int) -> Array:
+    """Each step between the one `reach` before it and the one `reach` after; zeros at the ends."""
+    xp = namespace(states)
+    zeros = xp.zeros_like(states[:, :reach])
+    before = xp.concatenate([zeros, states[:, :-reach]], 1)
+    after = xp.concatenate([states[:, reach:], zeros], 1)
+    return xp.concatenate([before, states, after], 2)

@@ -13,17 +13,11 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.models.dbn.optimizers import sgd
 from dbnivec.models.device import Array, Device, select, to_numpy
-from dbnivec.models.layers import (
-    Stack,
-    activate,
-    random_layer,
-    random_stack,
-    shuffled_batches,
-    sigmoid,
-)
+from dbnivec.models.layers import Stack, activate, random_layer, shuffled_batches, sigmoid
+from dbnivec.models.passes import rereadable
 from dbnivec.settings import setting
 
-__all__ = ["Rbm", "RbmSettings", "Stack", "pretrain", "random_stack"]
+__all__ = ["Rbm", "RbmSettings", "Stack", "pretrain"]
 
 # A squared error per visible unit of this many times the data's own power means divergence.
 _DIVERGED = 100.0
@@ -96,7 +90,7 @@ def pretrain(
 
     The history holds the mean squared reconstruction error, layers x epochs.
     """
-    on, rng = select(device), np.random.default_rng(seed)
+    on, rng, blocks = select(device), np.random.default_rng(seed), rereadable(blocks)
     size = next((block.shape[1] for block in blocks if len(block)), None)
     if size is None:
         raise InputError("there are no examples to pre-train on; check the training set")
@@ -153,10 +147,10 @@ def _visible_batches(
     """One epoch's minibatches as seen from above the layers `below`: (units + 1) x batch."""
     outputs = [on.ones(len(layer) + 1, settings.batch_size) for layer in below]
     for block in blocks:
-        frames = on.put(block)
         inputs = on.ones(block.shape[1] + 1, settings.batch_size)
-        for rows in on.put(shuffled_batches(rng, len(block), settings.batch_size)):
-            inputs[:-1] = on.take(frames, rows).mT
+        rows = shuffled_batches(rng, len(block), settings.batch_size)
+        for (examples,) in on.minibatches(rows, block):
+            inputs[:-1] = examples.mT
             visible = inputs
             for layer, output in zip(below, outputs, strict=True):
                 activate(on.matmul(layer, visible, out=output[:-1]), settings.units)

@@ -14,6 +14,7 @@ from dbnivec.errors import InputError
 from dbnivec.models.device import select, to_numpy
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.subspace import Subspace, expect, maximise, unpack
+from dbnivec.models.passes import rereadable
 from dbnivec.settings import setting
 
 Stats = tuple[np.ndarray, np.ndarray]  # zeroth order: U x C; first order: U x C x D
@@ -93,26 +94,32 @@ def train_extractor(
     threads: int = 1,
 ) -> tuple[Extractor, dict[str, list[float]]]:
     """T by EM, and its gain over the GMM in log-likelihood per frame as each iteration began."""
-    place = select(device)
+    on, stats = select(device), rereadable(stats)
+    # Generous counts of the bytes in T, its sums and the R x R matrices, with their copies.
+    size, square = gmm.means.size, settings.dim**2
+    model_bytes = 48 * size * settings.dim + 8 * (threads + 2) * len(gmm.means) * square
+    batch = on.batch_size(BATCH, (threads + 1) * (4 * size + 32 * square), model_bytes)
     root, whitener = _roots(gmm.variances)
     noise = np.random.default_rng(seed).standard_normal((*gmm.means.shape, settings.dim))
-    t = place.put(noise / np.sqrt(settings.dim))  # moves each mean by about one standard deviation
+    t = on.put(noise / np.sqrt(settings.dim))  # moves each mean by about one standard deviation
     curve = []
     for _ in range(settings.num_iters):
-        batches = _batches(stats, gmm.means, whitener)
-        sums = expect(Subspace(t), ((place.put(n), place.put(f)) for n, f in batches), threads)
+        batches = _batches(stats, gmm.means, whitener, batch)
+        sums = expect(Subspace(t), ((on.put(n), on.put(f)) for n, f in batches), threads)
         t = maximise(sums, settings.min_divergence)
         curve.append(float(sums.log_likelihood / sums.counts.sum()))
     extractor = Extractor(gmm.means, gmm.variances, _times(root, to_numpy(t)))
     return extractor, {"log_likelihood": curve}
 
 
-def _batches(stats: Iterable[Stats], means: np.ndarray, whitener: np.ndarray) -> Iterator[Stats]:
-    """Counts (C x U) and centred, whitened supervectors (CD x U), a few utterances at a time."""
+def _batches(
+    stats: Iterable[Stats], means: np.ndarray, whitener: np.ndarray, size: int = BATCH
+) -> Iterator[Stats]:
+    """Counts (C x U) and centred, whitened supervectors (CD x U), `size` utterances at a time."""
     for zeroth, first in stats:
-        for start in range(0, len(zeroth), BATCH):
-            counts = zeroth[start : start + BATCH].astype(np.float64)
-            centred = centralise(counts, first[start : start + BATCH], means)
+        for start in range(0, len(zeroth), size):
+            counts = zeroth[start : start + size].astype(np.float64)
+            centred = centralise(counts, first[start : start + size], means)
             if not (np.isfinite(centred).all() and counts.min() >= 0):
                 raise InputError(
                     "the statistics hold NaN, infinity or negative counts; "

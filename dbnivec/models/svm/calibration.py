@@ -17,8 +17,8 @@ def inner_folds(
     An example is never held out with all the rest of its class. Folds are of whole speakers, unless
     that rule then spares most examples, as it does with a lone speaker.
     """
-    voices = np.unique(np.asarray(speakers), return_inverse=True)[1]
-    fold = rng.permutation(voices.max() + 1)[voices] % count
+    speaker_ids = np.unique(np.asarray(speakers), return_inverse=True)[1]
+    fold = rng.permutation(speaker_ids.max() + 1)[speaker_ids] % count
     if not _testable(labels, fold).mean() > 0.5:
         fold[np.lexsort((rng.random(len(labels)), labels))] = np.arange(len(labels)) % count
     held_out = (fold == np.arange(count)[:, None]) & _testable(labels, fold)
@@ -41,8 +41,10 @@ def fit_scale(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tu
     if not len(labels):
         return 1.0, 0.0
     by_class = np.ascontiguousarray(scores.T)
-    doubt = 1 / (len(labels) + 2)
-    targets = (1 - doubt) * (labels == np.arange(len(by_class))[:, None]) + doubt / len(by_class)
+    smoothing = 1 / (len(labels) + 2)
+    targets = (1 - smoothing) * (labels == np.arange(len(by_class))[:, None]) + smoothing / len(
+        by_class
+    )
     targets *= weights / weights.sum()
 
     def loss(scale: float) -> float:

@@ -1,6 +1,6 @@
 """The SVM back ends. Their scores are calibrated on held-out training speakers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,11 +25,16 @@ class LinearSvmSettings:
 class RbfSvmSettings:
     c: float = setting(16.0, "cost of a margin violation", least=1e-6)
     gamma: float = setting(0.2, "the kernel is exp(-gamma |x - y|^2)", least=1e-6)
+    exact: bool = setting(False, "always use LibSVM, however long a large problem takes")
     exact_up_to: int = setting(4096, "LibSVM solves problems of up to this many examples exactly")
     centres: int = setting(
         4096, "a larger problem's kernel basis is a sixth of its examples, up to this many", least=1
     )
     epochs: int = setting(6, "passes over the examples of a larger problem", least=1)
+
+    def is_exact(self, num_examples: int) -> bool:
+        """Whether LibSVM solves a problem of this size. If not, the solution is approximate."""
+        return self.exact or num_examples <= self.exact_up_to
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,25 @@ class RbfSvm:
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         """examples x num_classes, for classes that are as common as they were in training."""
-        scores = _worst_duels(self.machines.decisions(vectors), len(self.classes))
-        return calibration.probabilities(self.scale * scores, self.classes, self.num_classes)
+        scores = self.scale * self._margins(vectors)
+        return calibration.probabilities(scores, self.classes, self.num_classes)
+
+    def fitted_scale(self, vectors: np.ndarray, labels: np.ndarray) -> float:
+        """The `scale` that suits these examples, which training must not have seen."""
+        known = np.isin(labels, self.classes)
+        labels = np.searchsorted(self.classes, labels[known])
+        return calibration.fit_scale(self._margins(vectors[known]), labels, np.ones(len(labels)))[0]
+
+    def _margins(self, vectors: np.ndarray) -> np.ndarray:
+        """Each class's least one-vs-one margin: examples x seen classes.
+
+        A class that beats every other comes first, as in LibSVM's vote; margins settle the ties.
+        """
+        decisions, count = self.machines.decisions(vectors), len(self.classes)
+        margins = np.full((count, count, len(vectors)), 1e6, np.float32)
+        first, second = np.triu_indices(count, 1)
+        margins[first, second], margins[second, first] = decisions, -decisions
+        return margins.min(1).T
 
 
 def train_linear_svm(
@@ -67,7 +89,7 @@ def train_linear_svm(
     settings: LinearSvmSettings,
     seed: int,
 ) -> LinearSvm:
-    """Each class against the rest, with the squared hinge loss and all classes weighted equally."""
+    """One-vs-rest, with the squared hinge loss and all classes weighted equally."""
     rng = np.random.default_rng(seed)
     vectors = _checked(vectors)
     classes, labels = np.unique(labels, return_inverse=True)
@@ -76,8 +98,8 @@ def train_linear_svm(
     scaled = np.pad((vectors - mean) / length, ((0, 0), (0, 1)), constant_values=1)  # for the bias
     held_out = calibration.inner_folds(labels, speakers, settings.folds, rng)
     c, scale = _choose_c(scaled, labels, held_out, settings.c, rng)
-    costs = c * _balancing(labels, np.ones(len(labels), bool))
-    solution = scale * _one_against_rest(scaled, labels, costs[None], 1e-3, rng)[0]
+    costs = c * _balanced_weights(labels, np.ones(len(labels), bool))
+    solution = scale * _one_vs_rest(scaled, labels, costs[None], 1e-3, rng)[0]
     weights = solution[:, :-1].astype(np.float64) / length
     return LinearSvm(num_classes, classes, weights, solution[:, -1] - weights @ mean, c)
 
@@ -95,12 +117,14 @@ def _choose_c(
     """
     if not len(held_out):
         return candidates[len(candidates) // 2], 1.0
-    costs = np.array([c * _balancing(labels, ~test) for c in candidates for test in held_out])
-    weights = _one_against_rest(vectors, labels, costs, 1e-2, rng)
+    costs = np.array(
+        [c * _balanced_weights(labels, ~test) for c in candidates for test in held_out]
+    )
+    weights = _one_vs_rest(vectors, labels, costs, 1e-2, rng)
     scores = weights.reshape(-1, vectors.shape[1]) @ vectors.T
     scores = scores.reshape(len(candidates), len(held_out), -1, len(vectors))
     folds, tests = held_out.nonzero()
-    importance = _balancing(labels, held_out.sum(0))[tests]
+    importance = _balanced_weights(labels, held_out.sum(0))[tests]
     fits = [
         calibration.fit_scale(each[folds, :, tests], labels[tests], importance) for each in scores
     ]
@@ -108,7 +132,7 @@ def _choose_c(
     return candidates[best], fits[best][0]
 
 
-def _one_against_rest(
+def _one_vs_rest(
     vectors: np.ndarray,
     labels: np.ndarray,
     costs: np.ndarray,
@@ -123,10 +147,21 @@ def _one_against_rest(
     return weights.reshape(len(costs), len(signs), -1)
 
 
-def _balancing(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def _balanced_weights(labels: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Weights with a mean of 1 over the `chosen` examples and one sum for each class; else 0."""
     weights = chosen / np.bincount(labels, chosen).clip(1)[labels]
     return weights * chosen.sum() / weights.sum()
+
+
+def calibration_speakers(
+    labels: np.ndarray, speakers: Speakers, seed: int | np.random.Generator
+) -> np.ndarray:
+    """True for the examples to hold out for calibration: those of a fifth of the speakers.
+
+    Every class stays among the rest, so with very few examples none may be held out.
+    """
+    labels = np.unique(labels, return_inverse=True)[1]
+    return calibration.inner_folds(labels, speakers, 5, np.random.default_rng(seed))[:1].any(0)
 
 
 def train_rbf_svm(
@@ -137,37 +172,32 @@ def train_rbf_svm(
     settings: RbfSvmSettings,
     seed: int,
     device: str = "cpu",
+    calibrate: bool = True,
 ) -> RbfSvm:
-    """Each class against each other, with the hinge loss, as in LibSVM."""
-    rng, on = np.random.default_rng(seed), select(device)
-    vectors = _checked(vectors)
-    classes, labels = np.unique(labels, return_inverse=True)
-    first, second = np.triu_indices(len(classes), 1)
-    signs = (labels == first[:, None]).astype(np.float32) - (labels == second[:, None])
-    held_out = calibration.inner_folds(labels, speakers, 5, rng)[:1].any(0)
-    # Twins that never see the held-out examples serve for calibration. They share kernel values.
-    with_twins = np.vstack([signs, signs * ~held_out])
-    c, gamma, epochs = settings.c, settings.gamma, settings.epochs
-    centres = min(settings.centres, -(-len(vectors) // 6))
-    if len(vectors) <= settings.exact_up_to or len(classes) == 1:
-        machines = rbf.solve_exactly(vectors, with_twins, c, gamma)
-    else:
-        machines = rbf.solve_in_basis(vectors, with_twins, c, gamma, centres, epochs, rng, on)
-    tests = rng.permutation(np.flatnonzero(held_out))[:5000]  # plenty for fitting one number
-    scores = _worst_duels(machines.decisions(vectors[tests])[len(signs) :], len(classes))
-    scale, _ = calibration.fit_scale(scores, labels[tests], np.ones(len(tests)))
-    return RbfSvm(num_classes, classes, machines.first(len(signs)), scale)
+    """One-vs-one, with the hinge loss, as in LibSVM. Without `calibrate` the scale is left at 1.
 
-
-def _worst_duels(decisions: np.ndarray, num_classes: int) -> np.ndarray:
-    """Each class's least margin over another: examples x classes.
-
-    A class that wins all its duels comes first, as in LibSVM's vote; margins settle the ties.
+    The scale is fitted to a twin SVM, which is trained without the `calibration_speakers`.
     """
-    margins = np.full((num_classes, num_classes, decisions.shape[1]), 1e6, np.float32)
-    first, second = np.triu_indices(num_classes, 1)
-    margins[first, second], margins[second, first] = decisions, -decisions
-    return margins.min(1).T
+    rng, on = np.random.default_rng(seed), select(device)
+    vectors, labels = _checked(vectors), np.asarray(labels)
+    classes = np.unique(labels)
+    first, second = (classes[each, None] for each in np.triu_indices(len(classes), 1))
+    signs = (labels == first).astype(np.float32) - (labels == second)
+    held_out = calibration_speakers(labels, speakers, rng)
+    with_twin, c, gamma = np.vstack([signs, signs * ~held_out]), settings.c, settings.gamma
+    if settings.is_exact(len(vectors)) or len(classes) == 1:
+        machines = rbf.solve_exactly(vectors, with_twin if calibrate else signs, c, gamma)
+    else:  # the twin shares kernel values and costs little; leaving it out would change rounding
+        centres = min(settings.centres, -(-len(vectors) // 6))
+        machines = rbf.solve_in_basis(
+            vectors, with_twin, c, gamma, centres, settings.epochs, rng, on
+        )
+    svm = RbfSvm(num_classes, classes, machines.subset(slice(len(signs))), 1.0)
+    if not calibrate:
+        return svm
+    twin = replace(svm, machines=machines.subset(slice(len(signs), None)))
+    tests = rng.permutation(np.flatnonzero(held_out))[:5000]  # plenty for fitting one number
+    return replace(svm, scale=twin.fitted_scale(vectors[tests], labels[tests]))
 
 
 def _checked(vectors: np.ndarray) -> np.ndarray:

@@ -15,6 +15,9 @@ _STEPS = 100
 _RATE = 0.06  # of the first step; the last one's is nearly 0
 _CURVATURE = 0.02  # what an example is taken to add, per unit of C, in place of the hinge's kink
 
+# Examples at a time. The CPU's kernel values are used while they are in its cache.
+_CPU_TILE, _GPU_TILE = 64, 8192
+
 
 @dataclass(frozen=True)
 class Machines:
@@ -27,15 +30,15 @@ class Machines:
         """f(x), problems x examples."""
         left, right = kernel_factors(self.centres, vectors, self.gamma)
         result = np.empty((len(vectors), len(self.biases)), np.float32)
-        for rows in _tiles(right):
+        for rows in _tiles(len(right), _CPU_TILE):
             result[rows] = kernel(right[rows], left) @ self.coefficients.T + self.biases
         return result.T
 
-    def first(self, count: int) -> "Machines":
-        """The first `count` machines, without the centres that only the others use."""
-        used = self.coefficients[:count].any(0)
-        coefficients = self.coefficients[:count].compress(used, axis=1)
-        return Machines(self.gamma, self.centres[used], coefficients, self.biases[:count])
+    def subset(self, problems: slice) -> "Machines":
+        """Some of the machines, without the centres that only the others use."""
+        used = self.coefficients[problems].any(0)
+        coefficients = self.coefficients[problems].compress(used, axis=1)
+        return Machines(self.gamma, self.centres[used], coefficients, self.biases[problems])
 
 
 def kernel_factors(x: np.ndarray, y: np.ndarray, gamma: float) -> tuple[np.ndarray, np.ndarray]:
@@ -87,11 +90,12 @@ def solve_in_basis(
 
     order = rng.permutation(len(vectors))
     centres = vectors[order[:num_centres]]
-    left, right = map(on.put, kernel_factors(centres, vectors, gamma))
-    gram = to_numpy(kernel(left, right[on.put(order[:num_centres])]))
+    left, right = kernel_factors(centres, vectors, gamma)
+    gram = kernel(left, right[order[:num_centres]])
     gram[np.diag_indices_from(gram)] += 1e-6 * len(gram)  # outweighs rounding errors
-    sample = on.put(order[-2 * num_centres :])
-    curvature = gram + _CURVATURE * c * len(vectors) * _second_moments(left, right[sample])
+    left = on.put(left)
+    moments = _second_moments(left, right[order[-2 * num_centres :]], on)
+    curvature = gram + _CURVATURE * c * len(vectors) * moments
     factor = cho_factor(curvature.T, overwrite_a=True, check_finite=False)
 
     steps_per_epoch = -(-_STEPS // epochs)
@@ -100,32 +104,35 @@ def solve_in_basis(
         for _ in range(epochs)
         for rows in np.array_split(rng.permutation(len(vectors)), steps_per_epoch)
     ]
-    a, targets = np.zeros((len(signs), len(centres)), np.float32), on.put(signs.T)
-    for step, rows in enumerate(map(on.put, batches)):
-        pull = to_numpy(_hinge_pull(on.put(a), left, right[rows], targets[rows]))
-        gradient = a @ gram - c * steps_per_epoch * pull
+    a = np.zeros((len(signs), len(centres)), np.float32)
+    for step, rows in enumerate(batches):
+        hinge = _hinge_gradient(on.put(a), left, right[rows], signs.T[rows], on)
+        gradient = a @ gram + c * steps_per_epoch * hinge
         a -= _RATE * (1 - step / len(batches)) * cho_solve(factor, gradient.T, check_finite=False).T
     return Machines(gamma, centres, a, np.zeros(len(a), np.float32))
 
 
-def _hinge_pull(a: Array, left: Array, right: Array, signs: Array) -> Array:
-    """The sum of sign_i k(centres, x_i) over the examples inside the margin: problems x centres."""
-    pull = namespace(a).zeros_like(a)
-    for rows in _tiles(right):
-        values = kernel(right[rows], left)
-        inside = signs[rows] * (values @ a.mT) < 1
-        pull += (signs[rows] * inside).mT @ values
-    return pull
+def _hinge_gradient(
+    a: Array, left: Array, right: np.ndarray, signs: np.ndarray, on: Device
+) -> np.ndarray:
+    """-sum sign_i k(centres, x_i) over the examples inside the margin: problems x centres."""
+    gradient = on.xp.zeros_like(a)
+    size = on.batch_size(_CPU_TILE if on.xp is np else _GPU_TILE, 8 * len(left))
+    for rows in _tiles(len(right), size):
+        values, targets = kernel(on.put(right[rows]), left), on.put(signs[rows])
+        inside = targets * (values @ a.mT) < 1
+        gradient -= (targets * inside).mT @ values
+    return to_numpy(gradient)
 
 
-def _second_moments(left: Array, right: Array) -> np.ndarray:
+def _second_moments(left: Array, right: np.ndarray, on: Device) -> np.ndarray:
     """The mean of k k' over the examples. Its small eigenvalues matter, hence float64."""
-    xp = namespace(left)
-    values = xp.asarray(kernel(right, left), dtype=xp.float64)
-    return to_numpy(values.mT @ values) / len(right)
+    total = np.zeros((len(left), len(left)))
+    for rows in _tiles(len(right), on.batch_size(len(right), 12 * len(left), total.nbytes)):
+        values = on.xp.asarray(kernel(on.put(right[rows]), left), dtype=on.xp.float64)
+        total += to_numpy(values.mT @ values)
+    return total / len(right)
 
 
-def _tiles(examples: Array) -> list[slice]:
-    """Few examples at a time on the CPU, so that kernel values are used while in its cache."""
-    size = 64 if isinstance(examples, np.ndarray) else 8192
-    return [slice(start, start + size) for start in range(0, len(examples), size)]
+def _tiles(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

@@ -4,12 +4,13 @@ LIBLINEAR would take one class, fold and C at a time, reading all vectors for ev
 product. Here each problem is a row of a matrix, and an iteration for all is two matrix products.
 """
 
+import sys
 from collections.abc import Callable
 
 import numpy as np
 
 _RANK = 192  # principal directions that the preconditioner treats exactly
-_MOST_ITERATIONS = 500
+_MOST_ITERATIONS = 10_000  # the default values of C need at most a few hundred
 _TINY = 1e-30  # keeps 0 / 0 out of the problems that are already solved
 
 
@@ -46,6 +47,12 @@ def solve(
         weights += step * direction
         slacks -= step * gains
         last_gradient, last_size = gradient, size
+    else:
+        print(
+            f"warning: the linear SVM did not converge in {_MOST_ITERATIONS} iterations; "
+            "try lower values of its setting c",
+            file=sys.stderr,
+        )
     return weights
 
 
@@ -60,9 +67,11 @@ def _line_search(
     step = np.zeros((len(weights), 1), np.float32)
     cost_gains, length = 2 * costs * gains, _dot(direction, direction) + _TINY
     for _ in range(20):
-        pull = cost_gains * (slacks > step * gains)
+        active_gains = cost_gains * (slacks > step * gains)
         last = step
-        step = (_dot(pull, slacks) - _dot(weights, direction)) / (length + _dot(pull, gains))
+        step = (_dot(active_gains, slacks) - _dot(weights, direction)) / (
+            length + _dot(active_gains, gains)
+        )
         if (abs(step - last) <= 0.2 * abs(step)).all():
             break
     return step
