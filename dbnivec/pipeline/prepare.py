@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from dbnivec.errors import InputError
-from dbnivec.evaluation.folds import check_split, deal_speakers
 from dbnivec.files import write_json
 from dbnivec.jobs.fingerprints import digest
 from dbnivec.jobs.task import Task
 from dbnivec.kaldi.datadir import Utterance, data_dir_lists, read_data_dir
 from dbnivec.kaldi.lists import write_list
 from dbnivec.pipeline.corpus import Corpus
-from dbnivec.pipeline.experiment import ALWAYS_TRAIN, GIVEN, Experiment
+from dbnivec.pipeline.experiment import GIVEN, Experiment
+from dbnivec.pipeline.folds import assign_folds
 from dbnivec.pipeline.spreadsheet import read_spreadsheet
 
 
@@ -60,24 +60,6 @@ def _read_data_dir(exp: Experiment, folder: Path, column: str) -> Corpus:
         name = {"label": "utt2label"}.get(column, column)
         raise InputError(f"{folder}: has no {name}; add one, with a line `id {column}` for each id")
     return Corpus(f"{folder.parent.name}/{folder.name}", utterances)
-
-
-def assign_folds(corpus: Corpus) -> dict[str, str]:
-    """utt2fold: the corpus's own split if it has one, else folds of speakers."""
-    speakers = [each.speaker for each in corpus.utterances]
-    if corpus.test is None:
-        folds = deal_speakers(speakers)
-        return {each.id: folds[each.speaker] for each in corpus.utterances}
-    if not corpus.utterances or not corpus.test:
-        raise InputError(
-            f"{corpus.name}: {len(corpus.utterances)} training and {len(corpus.test)} test "
-            "utterances; a split needs both"
-        )
-    check_split(speakers, [each.speaker for each in corpus.test])
-    train = {each.id: ALWAYS_TRAIN for each in corpus.utterances}
-    if twice := [each.id for each in corpus.test if each.id in train]:
-        raise InputError(f"{twice[0]} is both a training and a test id; make the ids unique")
-    return train | {each.id: "test" for each in corpus.test}
 
 
 def data_task(exp: Experiment, corpus: Corpus) -> Iterator[Task]:

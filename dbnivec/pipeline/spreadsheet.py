@@ -1,135 +1,139 @@
-"""A corpus that is listed in a CSV or TSV file, as spreadsheets save them."""
+"""A corpus that is listed in a CSV or TSV file or a workbook, a row for each utterance."""
 
-import csv
-import io
-import itertools
 import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dbnivec.errors import InputError
-from dbnivec.files import read_text
 from dbnivec.kaldi.datadir import Utterance, wav_entry
 from dbnivec.kaldi.lists import refuse
-from dbnivec.pipeline.corpus import Corpus
+from dbnivec.pipeline.cells import WORKBOOKS, Cells, read_cells
+from dbnivec.pipeline.corpus import Corpus, tidied, usage_remarks
+from dbnivec.pipeline.headers import TIMES, find_columns, resembles, time_of
+from dbnivec.pipeline.spellings import SPLITS, folded, is_missing, one_spelling
 
-# Headers without case, spaces or punctuation. Where several stand, the earliest here is taken.
-SYNONYMS = {
-    "path": "path filepath audiopath wavpath audiofile wavfile file filename audio wav 路径 文件",
-    "speaker": "speaker speakerid spk spkid actor subject participant clientid talker 说话人",
-    "label": "label emotion emotionlabel class category target 标签 情感",
-    "text": "text transcript transcription sentence pinyin prompt 文本 拼音",
-    "start": "start starttime starts begin onset",
-    "end": "end endtime ends stop offset",
-    "split": "split set subset partition",
-    "id": "id uttid utteranceid",
-}
-SPLITS = {
-    **dict.fromkeys(["train", "training", "dev", "devel", "val", "valid", "validation"], "train"),
-    **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
-}
-NO_VALUE = {"", "n/a", "#n/a", "nan", "null"}
-LINES_BEFORE_HEADER = 50
+SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 
-Row = Mapping[str, str]
+Row = Mapping[str, str]  # by the usual names of the columns
 
 
-def read_spreadsheet(path: Path, column: str, encoding: str | None = None) -> Corpus:
-    """`column` is `label` or `text`. Refuses with all faulty lines at once."""
-    utterances, splits, faults = [], [], []
-    rows = dict(_rows(path, ["path", "speaker", column], encoding))
+def read_spreadsheet(
+    path: Path, column: str | None, encoding: str | None = None, *, need_speakers: bool = True
+) -> Corpus:
+    """`column` is what each row must give: `label`, `text`, or None for nothing but a path.
+
+    Without a speaker column, each utterance is its own speaker, as in Kaldi. Refuses with all
+    faulty lines at once.
+    """
+    needed = ["path", *["speaker"] * bool(column and need_speakers), *filter(None, [column])]
+    cells = read_cells(path, needed, encoding)
+    header, columns = cells.header, find_columns(cells.header)
+    for name in {"label": ["text", "pinyin"], "text": ["label"], None: ["split", "fold"]}[column]:
+        columns.pop(name, None)
+    further = _further_columns(path, cells, columns, trains=column is not None)
+    rows = {n: {name: row[i] for name, i in columns.items()} for n, row in cells.rows.items()}
+    units = {name: time[1] for name, i in columns.items() if (time := time_of(header[i]))}
     mark = _decimal_mark(path, rows)
+    utterances, tested, faults = {}, set(), []
     for number, row in rows.items():
         try:
-            utterance, split = _utterance(row, path.parent, column, mark), _split(row)
-            utterances.append(replace(utterance, origin=f"{path}:{number}"))
-            splits.append(split)
+            _check_filled(row, needed)
+            times = {name: _seconds(row[name], mark, unit) for name, unit in units.items()}
+            tested |= {number} if _split(row) == "test" else set()
+            utterances[number] = _utterance(row, path.parent, _span(times), f"{path}:{number}")
         except ValueError as error:
             faults.append(f"{path}:{number}: {error}")
-    utterances = _named(utterances, path.parent, faults)
-    refuse(faults if faults or utterances else [f"{path}: has a header but no rows; add some"])
-    sets = {
-        name: [each for each, split in zip(utterances, splits, strict=True) if split == name]
-        for name in ("train", "test")
-    }
-    return Corpus(path.name, sets["train"], sets["test"] or None)
+    named = dict(zip(utterances, _named([*utterances.values()], path.parent, faults), strict=True))
+    refuse(faults if faults or named else [f"{path}: has a header but no rows; add some"])
 
+    def by_id(index: int) -> dict[str, str]:
+        values = {each.id: " ".join(cells.rows[n][index].split()) for n, each in named.items()}
+        return {key: value for key, value in values.items() if not is_missing(value)}
 
-def _rows(path: Path, needed: list[str], encoding: str | None) -> Iterator[tuple[int, Row]]:
-    """The rows below the header, by line number. The delimiter is the one that finds a header."""
-    text = read_text(path, encoding)
-    missing = needed
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, ""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for header in itertools.islice(reader, LINES_BEFORE_HEADER):
-                columns = _columns(header)
-                missing = min(missing, [name for name in needed if name not in columns], key=len)
-                if missing:
-                    continue
-                for cells in reader:
-                    where = f"{path}:{reader.line_num}"
-                    if "".join(cells[len(header) :]).strip():
-                        raise InputError(f"{where}: more cells than headers; quote '{delimiter}'")
-                    if "".join(cells).strip() and cells != header:
-                        cells += [""] * len(header)
-                        yield reader.line_num, {k: cells[i].strip() for k, i in columns.items()}
-                return
-        except csv.Error as error:
-            raise InputError(f"{path}:{reader.line_num}: {error}; close the quote") from None
-    raise InputError(
-        f"{path}: no header names the column {' and '.join(missing)}; "
-        f"save it as CSV with the columns {', '.join(needed)}"
+    used = {i: name for name, i in columns.items() if name != "session"}
+    corpus = Corpus(
+        path.name,
+        [each for number, each in named.items() if number not in tested],
+        [each for number, each in named.items() if number in tested] or None,
+        folds=by_id(columns["fold"]) if "fold" in columns else {},
+        columns={name: by_id(index) for name, index in further.items()},
+        remarks=usage_remarks(path, [_as(header[i], used[i]) for i in sorted(used)], [*further]),
     )
+    return tidied(corpus, column)
 
 
-def _columns(header: Sequence[str]) -> dict[str, int]:
-    plain = [re.sub(r"\(.*\)|[\W_]", "", _folded(cell)) for cell in header]
-    return {
-        name: plain.index(word)
-        for name, words in SYNONYMS.items()
-        for word in reversed(words.split())
-        if word in plain
-    }
+def _as(cell: str, name: str) -> str:
+    return name if folded(cell) == name else f"{cell} (as {name})"
 
 
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+def _further_columns(
+    path: Path, cells: Cells, columns: Mapping[str, int], trains: bool
+) -> dict[str, int]:
+    """The places of the other columns that hold anything. Refuses one that may have to be used."""
+    cures = {}
+    if len(columns.keys() & TIMES) < 2:
+        cures["time"] = "give start and end (or duration), in seconds"
+    if trains and not columns.keys() & {"split", "fold"}:
+        cures |= {"split": "call it split, and write train or test", "fold": "call it fold"}
+    further = {"session": columns["session"]} if "session" in columns else {}
+    for index, cell in enumerate(cells.header):
+        values = {row[index] for row in cells.rows.values()}
+        if index not in columns.values() and any(values):
+            if (kind := resembles(cell, values)) in cures:
+                raise InputError(
+                    f"{path}: the column {cell!r} looks like a {kind} but is not understood; "
+                    f"{cures[kind]}, or else remove it"
+                )
+            name = " ".join(cell.split())
+            further[name if name and name not in further else f"column {index + 1}"] = index
+    return further
 
 
-def _utterance(row: Row, folder: Path, column: str, mark: str) -> Utterance:
-    for name in ("path", "speaker", column):
-        if row[name].casefold() in (NO_VALUE if name == "label" else {""}):
+def _check_filled(row: Row, needed: Sequence[str]) -> None:
+    for name in needed:
+        if not (_transcript(row) if name == "text" else row[name]):
             raise ValueError(f"the {name} is empty; fill it in or remove the row")
-    spellings = [folder / Path(row["path"]).expanduser(), folder / row["path"].replace("\\", "/")]
-    audio = next((each for each in spellings if each.is_file()), None)
+    if "speaker" in needed and is_missing(row["speaker"]):
+        raise ValueError(f"the speaker {row['speaker']!r} stands for no value; name the speaker")
+
+
+def _transcript(row: Row) -> str:
+    """Pinyin says what was spoken, where characters leave it open."""
+    text = row.get("text", "") if is_missing(row.get("pinyin", "")) else row["pinyin"]
+    return " ".join(text.split())
+
+
+def _utterance(row: Row, folder: Path, span: tuple[float, float], origin: str) -> Utterance:
+    written = row["path"].replace("\\", "/")
+    spellings = [os.path.expanduser(row["path"]), written]  # noqa: PTH111 (Path's fails on ~x.wav)
+    spellings += [unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
+    audio = next((folder / each for each in spellings if os.path.isfile(folder / each)), None)  # noqa: PTH113
     if audio is None:
-        raise ValueError(f"there is no file {spellings[0]}; paths count from the list's folder")
-    start, end = _seconds(row.get("start") or "0", mark), _seconds(row.get("end") or "-1", mark)
-    if start < 0 or (end != -1 and end <= start):
-        raise ValueError(f"runs from {start:g} to {end:g} s; it must end after it starts")
+        raise ValueError(
+            f"there is no file {folder / spellings[0]}; paths count from the list's folder"
+        )
+    label = folded(row.get("label", ""))
     return Utterance(
         id="_".join(row.get("id", "").split()),
-        speaker="_".join(unicodedata.normalize("NFC", row["speaker"]).split()),
+        speaker="_".join(unicodedata.normalize("NFC", row.get("speaker", "")).split()),
         wav=wav_entry(Path(os.path.normpath(audio))),
         recording=os.path.normpath(audio),
-        start=start,
-        end=end,
-        label=_folded(row["label"]).removesuffix(".") if column == "label" else None,
-        text=" ".join(row["text"].split()) if column == "text" else None,
+        start=span[0],
+        end=span[1],
+        label=label.removesuffix(".") if label else None,
+        text=_transcript(row) or None,
+        origin=origin,
     )
 
 
 def _decimal_mark(path: Path, rows: Mapping[int, Row]) -> str:
     """One for the whole file, or 1,200 could be a second or twenty minutes."""
-    times = [
-        (n, _folded(row.get(name, ""))) for n, row in rows.items() for name in ("start", "end")
-    ]
-    lines = {marks[-1]: n for n, time in times if (marks := re.findall("[.,]", time))}
+    times = [(n, folded(row.get(name, ""))) for n, row in rows.items() for name in TIMES]
+    lines = {marks[-1]: n for n, time in times if (marks := re.findall(r"[.,](?=\d)", time))}
     if len(lines) > 1:
         raise InputError(
             f"{path}: times have a decimal point on line {lines['.']} but a comma on line "
@@ -138,34 +142,52 @@ def _decimal_mark(path: Path, rows: Mapping[int, Row]) -> str:
     return next(iter(lines), ".")
 
 
-def _seconds(cell: str, mark: str) -> float:
-    """From 1.5, 1.5 s, 1,200.5 or 0:01.5."""
-    digits = re.sub(r"[ .,]", lambda each: "." * (each[0] == mark), _folded(cell).removesuffix("s"))
-    if not re.fullmatch(r"-1|(\d+:){0,2}(\d+\.?\d*|\.\d+)(e[+-]?\d\d?)?", digits):
+def _seconds(cell: str, mark: str, unit: float) -> float | None:
+    """From 1.5, 1.5 s, 250 ms, 1,200.5 or 0:01.5. None for the edge of the file."""
+    if is_missing(cell):
+        return None
+    digits = re.sub(r"[ .,]", lambda each: "." * (each[0] == mark), folded(cell))
+    number = r"(-1\.?0*|(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?)"
+    if not (match := re.fullmatch(number + "(ms|毫秒)?(s|sec|秒)?", digits)):
         raise ValueError(f"{cell!r} is not a time; write seconds, such as 1.25")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(digits.split(":"))))
+    unit = 0.001 if match[2] else 1 if match[3] or ":" in digits else unit
+    if unit < 1 and re.fullmatch(r"[1-9]\d{,2}\.\d{3}", match[1]):
+        raise ValueError(f"{cell!r} could be thousands or a fraction; write whole milliseconds")
+    value = sum(float(part) * 60**place for place, part in enumerate(match[1].split(":")[::-1]))
+    return None if value == -1 else round(value * unit, 9)
+
+
+def _span(times: Mapping[str, float | None]) -> tuple[float, float]:
+    start, end = times.get("start") or 0.0, times.get("end")
+    if (duration := times.get("duration")) is not None:
+        end = round(start + duration, 9)
+    if end is not None and end <= start:
+        raise ValueError(f"runs from {start:g} to {end:g} s; it must end after it starts")
+    return start, end or -1.0
 
 
 def _split(row: Row) -> str:
-    if (split := _folded(row.get("split", "train"))) not in SPLITS:
+    if (split := folded(row.get("split", "train"))) not in SPLITS:
         raise ValueError(f"the split is {row['split']!r}; write train, dev or test")
     return SPLITS[split]
 
 
 def _named(utterances: Sequence[Utterance], folder: Path, faults: list[str]) -> list[Utterance]:
-    """With ids, one spelling of each speaker, and times only if some row has any."""
-    spelling = {name.casefold(): name for name in sorted({each.speaker for each in utterances})}
+    """With ids, and with times only if some row has any."""
+    spelling = one_spelling(each.speaker for each in utterances)
     stems = Counter(Path(str(path)).stem for path in {each.recording for each in utterances})
     segmented = any((each.start, each.end) != (0, -1) for each in utterances)
     named, seen = [], dict[object, Utterance]()
     for each in utterances:
-        audio, speaker = Path(str(each.recording)), spelling[each.speaker.casefold()]
+        audio = Path(str(each.recording))
         name = audio.stem if stems[audio.stem] == 1 else os.path.relpath(audio, folder)
         recording = re.sub(r"[\s/]", "_", name)
+        speaker = f"{spelling[each.speaker]}-" * bool(each.speaker)
         times = f"-{round(1000 * (each.start or 0)):08d}" * segmented
-        each = replace(each, id=each.id or f"{speaker}-{recording}{times}", speaker=speaker)
-        for key in (each.id, (audio, each.start, each.end)):
-            if (first := seen.setdefault(key, each)) is not each:
+        key = each.id or f"{speaker}{recording}{times}"
+        each = replace(each, id=key, speaker=each.speaker or key)
+        for mark in (each.id, (audio, each.start, each.end)):
+            if (first := seen.setdefault(mark, each)) is not each:
                 faults.append(f"{each.origin}: repeats the audio or id of {first.origin}; keep one")
                 break
         whole = replace(each, recording=None, start=None, end=None)

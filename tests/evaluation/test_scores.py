@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
-from dbnivec.errors import InputError
 from dbnivec.evaluation import report, scores
-from dbnivec.evaluation.folds import check_split, deal_speakers
 from dbnivec.evaluation.results import Items, summarise
 from dbnivec.evaluation.tables import recall_table
 from dbnivec.files import format_tsv
@@ -63,16 +61,6 @@ def test_seeds_give_mean_and_spread():
     each = [run["ua"] for run in figures["seeds"].values()]
     assert figures["ua"] == pytest.approx(np.mean(each))
     assert figures["ua_std"] == pytest.approx(abs(each[0] - each[1]) / 2**0.5)
-
-
-def test_folds():
-    assert len(set(deal_speakers(f"s{n}" for n in range(10)).values())) == 10
-    folds = deal_speakers(f"s{n:02d}" for n in reversed(range(13)))
-    assert [name for name in folds if folds[name] == "fold1"] == ["s00", "s06", "s12"]
-    with pytest.raises(InputError, match="1 speaker"):
-        deal_speakers(["alone", "alone"])
-    with pytest.raises(InputError, match=r"both.*\(b\)"):
-        check_split("ab", "bc")
 
 
 def test_labels_stay_text_in_pages_and_spreadsheets():

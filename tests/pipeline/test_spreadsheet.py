@@ -39,7 +39,7 @@ def test_clean_file(read, tmp_path):
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
 def test_as_spreadsheets_save_it(read, text, encoding):
-    assert read(text, encoding) == read(CLEAN)
+    assert read(text, encoding).utterances == read(CLEAN).utterances
 
 
 def test_times_and_split(read):
