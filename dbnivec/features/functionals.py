@@ -1,19 +1,42 @@
 """An utterance as one vector: statistics over time of its spectrum, prosody and voice quality."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 
 from dbnivec.features.mfcc import add_deltas
-from dbnivec.features.voice import BANDS, DCT, OCTAVES, VOICING, log_spectrum
+from dbnivec.features.voice import (
+    BANDS,
+    DCT,
+    DEFAULT,
+    OCTAVES,
+    VOICING,
+    VoiceSettings,
+    log_spectrum,
+)
 
 BROAD_BANDS, CEPSTRA = 16, 14
-QUANTILES = np.array([0.02, 0.25, 0.5, 0.75, 0.98])
-LAGS = (2, 5, 10, 20)  # frames: from within a sound to about a syllable
-SHAPES = np.arange(1, 5)  # half-cycles of a cosine over the utterance
 
 
-def functionals(frames: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class FunctionalSettings:
+    """Stored with a model."""
+
+    version: Literal[1] = 1  # of all else in this module
+    quantiles: tuple[float, float, float, float, float] = (0.02, 0.25, 0.5, 0.75, 0.98)
+    lags: tuple[int, ...] = (2, 5, 10, 20)  # frames: from within a sound to about a syllable
+    half_cycles: tuple[int, ...] = (1, 2, 3, 4)  # of each cosine over the utterance
+
+
+USUAL = FunctionalSettings()
+
+
+def functionals(
+    frames: np.ndarray, voice: VoiceSettings = DEFAULT, settings: FunctionalSettings = USUAL
+) -> np.ndarray:
     """From `voice_frames`."""
-    contours = _contours(frames)
+    contours = _contours(frames, voice)
     count, energy = contours.shape[1], contours[:, -1]
     rows = np.ascontiguousarray(add_deltas(contours)[:, : 2 * count].T)
     mean, deviation = rows.mean(1, keepdims=True), rows.std(1, keepdims=True) + 1e-3
@@ -21,28 +44,29 @@ def functionals(frames: np.ndarray) -> np.ndarray:
     parts = [
         mean,
         np.log(deviation),
-        *_distribution(rows, standard),
+        *_distribution(rows, standard, settings.quantiles),
         *_by_kind_of_frame(rows, voicing, energy),
-        *_course(rows[:count] - mean[:count], standard[:count]),
+        _cosine_coefficients(rows[:count] - mean[:count], settings.half_cycles),
+        _autocorrelations(standard[:count], settings.lags),
         _correlations(standard[BROAD_BANDS:count]),
         np.log([len(frames), voicing.sum() + 1]),
     ]
     return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
 
 
-def _contours(frames: np.ndarray) -> np.ndarray:
+def _contours(frames: np.ndarray, voice: VoiceSettings) -> np.ndarray:
     """frames x 40, with the broad bands first and the energy last."""
-    bands, energy = log_spectrum(frames)
+    bands, energy = log_spectrum(frames, voice)
     cepstra = bands @ DCT
-    change = np.diff(bands, axis=0, prepend=bands[:1])
-    glide = np.diff(frames[:, OCTAVES], prepend=frames[0, OCTAVES])
+    flux = np.diff(bands, axis=0, prepend=bands[:1])
+    pitch_change = np.diff(frames[:, OCTAVES], prepend=frames[0, OCTAVES])
     return np.column_stack(
         [
             _pooled(bands, BROAD_BANDS),
             cepstra[:, 1 : 1 + CEPSTRA],
             np.log(_pooled(cepstra[:, 15:] ** 2, 3) + 1e-3),  # how clearly harmonics stand out
-            np.log(_pooled(change**2, 3) + 0.02),  # spectral flux
-            np.log(abs(glide) + 2e-3),  # unsteadiness of pitch
+            np.log(_pooled(flux**2, 3) + 0.02),  # spectral flux
+            np.log(abs(pitch_change) + 2e-3),  # unsteadiness of pitch
             frames[:, BANDS:],
             energy,
         ]
@@ -55,9 +79,11 @@ def _pooled(columns: np.ndarray, groups: int) -> np.ndarray:
     return columns @ np.eye(groups, dtype=np.float32).repeat(size, axis=0) / size
 
 
-def _distribution(rows: np.ndarray, standard: np.ndarray) -> list[np.ndarray]:
+def _distribution(
+    rows: np.ndarray, standard: np.ndarray, shares: tuple[float, ...]
+) -> list[np.ndarray]:
     """Quantiles, the ranges between them, skewness and kurtosis."""
-    quantiles = np.sort(rows)[:, np.rint(QUANTILES * (rows.shape[1] - 1)).astype(int)]
+    quantiles = np.sort(rows)[:, np.rint(np.multiply(shares, rows.shape[1] - 1)).astype(int)]
     ranges = np.log(quantiles[:, [3, 4]] - quantiles[:, [1, 0]] + 1e-2)
     squares = standard * standard
     skewness, kurtosis = (squares * standard).mean(1), (squares * squares).mean(1)
@@ -76,12 +102,16 @@ def _by_kind_of_frame(
     return [means, np.log(np.sqrt(variances.clip(0)) + 1e-2)]
 
 
-def _course(centred: np.ndarray, standard: np.ndarray) -> list[np.ndarray]:
-    """Each contour's rise and fall over the utterance, and its autocorrelation."""
+def _cosine_coefficients(centred: np.ndarray, half_cycles: tuple[int, ...]) -> np.ndarray:
+    """Each contour's rise and fall over the utterance."""
     length = centred.shape[1]
-    cosines = np.cos(np.pi / length * np.outer(np.arange(length) + 0.5, SHAPES))
-    echoes = [np.vecdot(standard[:, lag:], standard[:, :-lag]) for lag in LAGS]
-    return [centred @ cosines / length, np.array(echoes) / length]
+    cosines = np.cos(np.pi / length * np.outer(np.arange(length) + 0.5, half_cycles))
+    return centred @ cosines / length
+
+
+def _autocorrelations(standard: np.ndarray, lags: tuple[int, ...]) -> np.ndarray:
+    products = [np.vecdot(standard[:, lag:], standard[:, :-lag]) for lag in lags]
+    return np.array(products) / standard.shape[1]
 
 
 def _correlations(standard: np.ndarray) -> np.ndarray:

@@ -1,17 +1,34 @@
 """The 42 prosodic features of a syllable: Table 1 of Chao et al."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 
 OWN_FEATURES = 14  # 9 of pitch, 2 of energy, 3 of duration
-PAUSE = 20  # frames; a syllable further away than this is not a neighbour
-
-_BASELINE = np.hanning(301)  # spoken frames over which pitch is averaged to normalise it
-_PITCH_UNIT = 0.4  # octaves
-_ENERGY_UNIT = 3.0  # natural logarithm of power
-_RIDGE = 0.06  # pulls slopes and curvature to zero where few frames are voiced
 
 
-def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class ProsodySettings:
+    """Stored with a model."""
+
+    version: Literal[1] = 1  # of all else in this module
+    longest_gap: int = 20  # frames; a syllable further away than this is not a neighbour
+    baseline_reach: int = 150  # spoken frames on each side, whose mean pitch is the baseline
+    pitch_unit: float = 0.4  # octaves
+    energy_unit: float = 3.0  # natural logarithm of power
+    ridge: float = 0.06  # pulls slopes and curvature to zero where few frames are voiced
+
+
+DEFAULT = ProsodySettings()
+
+
+def syllable_features(
+    pitch: np.ndarray,
+    log_energy: np.ndarray,
+    spans: np.ndarray,
+    settings: ProsodySettings = DEFAULT,
+) -> np.ndarray:
     """syllables x 42: a syllable's own 14 features, then the preceding and the following one's.
 
     `pitch` is frames x (voicing, F0) and `spans` is syllables x (first frame, frame after last).
@@ -29,12 +46,12 @@ def syllable_features(pitch: np.ndarray, log_energy: np.ndarray, spans: np.ndarr
     time = 2 * (offset + 0.5) / lengths[owner] - 1  # from -1 to 1 within each syllable
 
     weights = _reliability(pitch[frames, 0], log_energy[frames])
-    contour = _relative_pitch(pitch[frames, 1], weights)
-    joined = starts[1:] - (starts + lengths)[:-1] <= PAUSE
+    contour = _relative_pitch(pitch[frames, 1], weights, settings.baseline_reach)
+    joined = starts[1:] - (starts + lengths)[:-1] <= settings.longest_gap
     own = np.column_stack(
         [
-            _pitch_features(contour, weights, time, owner),
-            _energy_features(log_energy, frames, owner, lengths),
+            _pitch_features(contour / settings.pitch_unit, weights, time, owner, settings.ridge),
+            _energy_features(log_energy, frames, owner, lengths) / settings.energy_unit,
             _duration_features(lengths, joined),
         ]
     )
@@ -47,33 +64,38 @@ def _reliability(voicing: np.ndarray, log_energy: np.ndarray) -> np.ndarray:
     return voicing.astype(float) ** 4 * np.exp(0.7 * loudness) + 1e-5
 
 
-def _relative_pitch(f0: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _relative_pitch(f0: np.ndarray, weights: np.ndarray, reach: int) -> np.ndarray:
     """Log pitch less its moving average, which holds the speaker's register and its drift."""
-    octaves, half = np.log2(f0), len(_BASELINE) // 2
-    total, mass = (np.convolve(x, _BASELINE)[half:-half] for x in (weights * octaves, weights))
-    return np.clip(octaves - total / mass, -1, 1) / _PITCH_UNIT
+    octaves, window = np.log2(f0), np.hanning(2 * reach + 1)
+    total, mass = (np.convolve(x, window)[reach:-reach] for x in (weights * octaves, weights))
+    return np.clip(octaves - total / mass, -1, 1)
 
 
 def _pitch_features(
-    contour: np.ndarray, weights: np.ndarray, time: np.ndarray, owner: np.ndarray
+    contour: np.ndarray, weights: np.ndarray, time: np.ndarray, owner: np.ndarray, ridge: float
 ) -> np.ndarray:
     """syllables x 9: a parabola's three coefficients, then each third's mean and slope."""
     count = owner[-1] + 1
     legendre = np.column_stack([np.ones_like(time), time, 1.5 * time**2 - 0.5])
-    parabola = _fit(legendre, contour, weights, owner, count)
+    parabola = _fit(legendre, contour, weights, owner, count, ridge)
     third = (1.5 * (time + 1)).astype(int)
     line = np.column_stack([np.ones_like(time), 3 * (time + 1) - 2 * third - 1])
-    thirds = _fit(line, contour, weights, 3 * owner + third, 3 * count).reshape(count, 3, 2)
+    thirds = _fit(line, contour, weights, 3 * owner + third, 3 * count, ridge).reshape(count, 3, 2)
     return np.column_stack([parabola * [1, 2, 2], thirds[:, :, 0], 3 * thirds[:, :, 1]])
 
 
 def _fit(
-    basis: np.ndarray, values: np.ndarray, weights: np.ndarray, groups: np.ndarray, count: int
+    basis: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray,
+    count: int,
+    ridge: float,
 ) -> np.ndarray:
     """groups x basis functions: weighted least squares within each group of frames."""
     size = basis.shape[1]
     weighted = basis * (weights / np.bincount(groups, weights)[groups])[:, None]
-    gram = np.tile(np.diag([1e-9] + [_RIDGE] * (size - 1)), (count, 1, 1))
+    gram = np.tile(np.diag([1e-9] + [ridge] * (size - 1)), (count, 1, 1))
     moments = np.zeros((count, size))
     np.add.at(gram, groups, weighted[:, :, None] * basis[:, None, :])
     np.add.at(moments, groups, weighted * values[:, None])
@@ -88,7 +110,7 @@ def _energy_features(
     derivative = (padded[2:] - padded[:-2]) / 2
     level = np.bincount(owner, log_energy[frames]) / lengths
     slope = np.bincount(owner, derivative[frames]) / lengths
-    return np.column_stack([level - np.median(level), 10 * slope]) / _ENERGY_UNIT
+    return np.column_stack([level - np.median(level), 10 * slope])
 
 
 def _duration_features(lengths: np.ndarray, joined: np.ndarray) -> np.ndarray:

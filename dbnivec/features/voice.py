@@ -3,6 +3,9 @@
 `log_spectrum` takes one utterance's frames x columns, or a batch of such matrices.
 """
 
+from dataclasses import dataclass, field
+from typing import Literal
+
 import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings, liftered_dct, mfcc
@@ -21,25 +24,40 @@ FRAMING = MfccSettings(
     use_energy=False,
 )
 DCT = liftered_dct(FRAMING)
-SMOOTH = DCT[:, :8]  # bands x the shapes that a microphone's response is taken to have
 LEAST_FRAMES = 16  # shorter speech is repeated
-MARGIN = 15  # frames kept on each side of voiced speech, for its consonants
-# Powers, relative to the speech level:
-QUIETEST_SPEECH = 1e-2
-EMPTY_BAND = 1e-4  # so that equalising does not amplify what a telephone cut off
-FLOOR = 3e-3  # hides how clean a recording is
 
 
-def voice_frames(samples: np.ndarray) -> np.ndarray:
-    """Of audio at 16 kHz, without its silences: band powers, voicing, and octaves above 150 Hz."""
-    samples = np.pad(samples, (0, max(0, FRAMING.window_size - len(samples))))
-    voicing, f0 = pitch(samples, FRAMING, PitchSettings()).T
-    power = np.exp(mfcc(samples, FRAMING) @ DCT.T)
+@dataclass(frozen=True)
+class VoiceSettings:
+    """Stored with a model. The floors are powers, relative to the speech level."""
+
+    # Of all else that decides the frames, and of what a model computes from them.
+    version: Literal[1] = 1
+    framing: MfccSettings = FRAMING
+    pitch: PitchSettings = field(default_factory=PitchSettings)
+    reference_f0: float = 150.0  # Hz
+    voicing_threshold: float = VOICED
+    margin: int = 15  # frames kept on each side of voiced speech, for its consonants
+    speech_floor: float = 1e-2  # a quieter frame is silence
+    band_floor: float = 1e-4  # so that equalising does not amplify what a telephone cut off
+    noise_floor: float = 3e-3  # hides how clean a recording is
+    channel_cepstra: int = 8  # a microphone's response is taken to lie in the first cepstra
+
+
+DEFAULT = VoiceSettings()
+
+
+def voice_frames(samples: np.ndarray, settings: VoiceSettings = DEFAULT) -> np.ndarray:
+    """Of audio at 16 kHz, without its silences: band powers, voicing, and pitch in octaves."""
+    framing, margin = settings.framing, settings.margin
+    samples = np.pad(samples, (0, max(0, framing.window_size - len(samples))))
+    voicing, f0 = pitch(samples, framing, settings.pitch).T
+    power = np.exp(mfcc(samples, framing) @ DCT.T)
     power /= _speech_level(power, voicing[:, None])
-    frames = np.column_stack([power, voicing, np.log2(f0 / 150)])
-    speech = (voicing > VOICED) & (power.mean(1) > QUIETEST_SPEECH)
+    frames = np.column_stack([power, voicing, np.log2(f0 / settings.reference_f0)])
+    speech = (voicing > settings.voicing_threshold) & (power.mean(1) > settings.speech_floor)
     if speech.any():
-        frames = frames[np.convolve(speech, np.ones(2 * MARGIN + 1))[MARGIN:-MARGIN] > 0]
+        frames = frames[np.convolve(speech, np.ones(2 * margin + 1))[margin:-margin] > 0]
     return np.resize(frames, (max(len(frames), LEAST_FRAMES), frames.shape[1]))
 
 
@@ -50,14 +68,17 @@ def _speech_level(power: np.ndarray, voicing: np.ndarray) -> np.ndarray:
     return ((weights * amplitude).sum(-2, keepdims=True) / weights.sum(-2, keepdims=True)) ** 2
 
 
-def log_spectrum(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def log_spectrum(
+    frames: np.ndarray, settings: VoiceSettings = DEFAULT
+) -> tuple[np.ndarray, np.ndarray]:
     """The log power of each band, and of all (one column), whatever the level and microphone.
 
     A microphone is a smooth filter, so the smooth part of the utterance's mean spectrum is removed.
     """
     power, voicing = frames[..., :BANDS], frames[..., VOICING, None]
     weights = np.sqrt(np.sqrt(power.mean(-1, keepdims=True))) * (voicing + 0.1)
-    mean = weights.mT @ np.log(power + EMPTY_BAND) / weights.sum(-2, keepdims=True)
-    power = power * np.exp(-mean @ SMOOTH @ SMOOTH.T)
-    power = power / _speech_level(power, voicing) + FLOOR
+    mean = weights.mT @ np.log(power + settings.band_floor) / weights.sum(-2, keepdims=True)
+    smooth = DCT[:, : settings.channel_cepstra]
+    power = power * np.exp(-mean @ smooth @ smooth.T)
+    power = power / _speech_level(power, voicing) + settings.noise_floor
     return np.log(power), np.log(power.mean(-1, keepdims=True))

@@ -1,15 +1,19 @@
 """Any model as one safetensors file: its arrays as tensors, the rest as JSON in the header.
 
-Loading follows the type annotations of the class that the caller asks for, so a file can only
-ever become that class. Nothing in it is executed.
+A model is a dataclass, stored as an object with a key for each field. The file names no class:
+loading follows the type annotations of the class that the caller asks for, and of those in a union
+takes the one with the file's keys. Nothing in the file is executed.
+
+The keys are the format, and tests/bundles/format2/keys.txt lists them. To rename a field, keep its
+key with `field(metadata={"key": ...})`. A default in the source never fills in for a missing key,
+unless it is None, so changing one cannot move a stored model's answers.
 """
 
 import json
-import types
-import typing
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -17,50 +21,99 @@ from safetensors.numpy import save as serialize
 
 from dbnivec.errors import InputError
 from dbnivec.files import atomic
+from dbnivec.pipeline import format1
 
 T = TypeVar("T")
+Tensors = dict[str, np.ndarray]
+
+FORMAT = 2
+HEADER = "dbnivec"  # the only entry of the metadata, since several are written in any order
+
+
+class _Mismatch(Exception):
+    """A sound file that is not what the caller asked for."""
 
 
 def save(path: Path, model: object) -> None:
-    tensors: dict[str, np.ndarray] = {}
-    tree = _encode(model, "model", tensors)
+    tensors: Tensors = {}
+    header = {"format": FORMAT, "model": _encode(model, "model", tensors)}
     with atomic(path) as partial:
-        partial.write_bytes(serialize(tensors, {"tree": json.dumps(tree)}))
+        partial.write_bytes(serialize(tensors, {HEADER: json.dumps(header)}))
 
 
 def load(path: Path, kind: type[T]) -> T:
     try:
-        with safe_open(path, "np") as file:
-            return _decode(json.loads(file.metadata()["tree"]), kind, file)
-    except (SafetensorError, LookupError, TypeError, ValueError) as error:
+        tree, tensors = _read(path)
+        return _decode(tree, kind, "model", tensors)
+    except _Mismatch as error:
+        raise InputError(f"{path}: {error}") from None
+    except (SafetensorError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(
-            f"{path}: not a whole {kind.__name__} in safetensors form ({error}); make it again"
+            f"{path}: is damaged, or is no model file of dbnivec ({error}); restore or remake it"
         ) from None
 
 
-def _encode(value: Any, name: str, tensors: dict[str, np.ndarray]) -> Any:
+def stored_fields(cls: Any) -> dict[str, Field]:
+    """A dataclass's fields, by their keys in a file."""
+    return {each.metadata.get("key", each.name): each for each in fields(cls) if each.init}
+
+
+def _encode(value: Any, name: str, tensors: Tensors) -> Any:
     if isinstance(value, np.ndarray):
         tensors[name] = np.asarray(value, order="C")
         return {"tensor": name}
     if is_dataclass(value):
-        parts = {each.name: getattr(value, each.name) for each in fields(value) if each.init}
-        encoded = {key: _encode(part, f"{name}.{key}", tensors) for key, part in parts.items()}
-        return {"class": type(value).__name__, "fields": encoded}
+        return {
+            key: _encode(getattr(value, each.name), f"{name}.{key}", tensors)
+            for key, each in stored_fields(value).items()
+        }
     if isinstance(value, tuple | list):
         return [_encode(part, f"{name}.{index}", tensors) for index, part in enumerate(value)]
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _decode(node: Any, kind: Any, file: Any) -> Any:
-    is_union = typing.get_origin(kind) in (types.UnionType, typing.Union)
-    kinds = typing.get_args(kind) if is_union else (kind,)
+def _read(path: Path) -> tuple[Any, Tensors]:
+    with safe_open(path, "np") as file:
+        metadata, names = file.metadata(), file.keys()
+        tensors = {name: file.get_tensor(name) for name in names}
+    if format1.HEADER in metadata:
+        return format1.migrate(json.loads(metadata[format1.HEADER]), tensors), tensors
+    header = json.loads(metadata[HEADER])
+    if header["format"] > FORMAT:
+        raise _Mismatch(f"is in format {header['format']}, not {FORMAT}; upgrade dbnivec")
+    return header["model"], tensors
+
+
+def _decode(node: Any, kind: Any, name: str, tensors: Tensors) -> Any:
+    kinds = get_args(kind) if get_origin(kind) in (UnionType, Union) else (kind,)
+    if get_origin(kind) is Literal and node not in get_args(kind):
+        raise _Mismatch(f"{name} is {node!r}, which this version lacks; upgrade dbnivec")
     if isinstance(node, list):
-        items = [each for each in typing.get_args(kinds[0]) if each is not Ellipsis]
-        return tuple(_decode(part, items[i % len(items)], file) for i, part in enumerate(node))
+        items = [each for each in get_args(kinds[0]) if each is not Ellipsis]
+        return tuple(
+            _decode(part, items[index % len(items)], f"{name}.{index}", tensors)
+            for index, part in enumerate(node)
+        )
     if not isinstance(node, dict):
         return node
     if "tensor" in node:
-        return file.get_tensor(node["tensor"])
-    cls = {each.__name__: each for each in kinds if isinstance(each, type)}[node["class"]]
-    hints = typing.get_type_hints(cls)
-    return cls(**{key: _decode(part, hints[key], file) for key, part in node["fields"].items()})
+        return tensors[node["tensor"]]
+    cls = _class_with_keys(set(node), [each for each in kinds if is_dataclass(each)], name)
+    hints = get_type_hints(cls)
+    parts = {
+        each.name: _decode(node[key], hints[each.name], f"{name}.{key}", tensors)
+        for key, each in stored_fields(cls).items()
+        if key in node
+    }
+    return cls(**parts)
+
+
+def _class_with_keys(keys: set[str], classes: list[Any], name: str) -> Any:
+    for cls in classes:
+        known = stored_fields(cls)
+        if {key for key, each in known.items() if each.default is not None} <= keys <= set(known):
+            return cls
+    raise _Mismatch(
+        f"{name} has the parts {', '.join(sorted(keys))}, but "
+        f"{', '.join(sorted(stored_fields(classes[0])))} are needed; give the right kind of model"
+    )

@@ -13,11 +13,10 @@ def utterance(seed=0, frames=200):
     return np.column_stack([rng.uniform(0.5, 1, frames), f0]), rng.normal(18, 1, frames)
 
 
-def test_pitch_features_are_weighted_polynomial_fits(monkeypatch):
-    monkeypatch.setattr(prosody, "_RIDGE", 0)
+def test_pitch_features_are_weighted_polynomial_fits():
     contour, weights = np.random.default_rng(0).random((2, 30))
     time = np.linspace(-1, 1, 61)[1::2]
-    (found,) = prosody._pitch_features(contour, weights, time, np.zeros(30, int))
+    (found,) = prosody._pitch_features(contour, weights, time, np.zeros(30, int), ridge=0)
     parabola = np.polynomial.legendre.legfit(time, contour, 2, w=np.sqrt(weights))
     np.testing.assert_allclose(found[:3], parabola * [1, 2, 2], atol=1e-6)
     for third, part in enumerate(np.split(np.arange(30), 3)):

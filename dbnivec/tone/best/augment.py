@@ -12,8 +12,8 @@ from dbnivec.tone.best.contours import (
     syllable_mean,
 )
 
-SPEEDS = (0.88, 1.3)  # faster audio has a higher pitch and higher formants, like a shorter throat
-WOMAN = 0.85  # octaves from a man's usual pitch to a woman's
+SPEEDS = (0.88, 1.3)  # faster audio has higher pitch and formants, like a shorter vocal tract
+FEMALE_SHIFT = 0.85  # octaves from a man's usual pitch to a woman's
 LONGEST_CUT = 5  # syllables
 
 
@@ -27,7 +27,7 @@ def perturb_audio(
     speed = float(np.exp(rng.uniform(*np.log(SPEEDS))))
     samples = soxr.resample(samples, rate * speed, rate, "QQ")
     if rng.random() < 0.3:
-        samples = oaconvolve(samples, _room(rate, rng))[: len(samples)]
+        samples = oaconvolve(samples, _room_response(rate, rng))[: len(samples)]
     if rng.random() < 0.6:
         white = rng.random(len(samples), np.float32) - 0.5
         colour = np.array([[1, 0], [1, -rng.choice([0, 0.8, 0.97])]], np.float32)
@@ -36,7 +36,7 @@ def perturb_audio(
     return samples, speed
 
 
-def _room(rate: int, rng: np.random.Generator) -> np.ndarray:
+def _room_response(rate: int, rng: np.random.Generator) -> np.ndarray:
     """An impulse response: the direct sound, then noise that dies away."""
     seconds = np.arange(rate // 4) / rate
     response = rng.standard_normal(len(seconds)) * 1000 ** (-seconds / rng.uniform(0.15, 0.6))
@@ -67,26 +67,32 @@ def vary_voices(contours: Contours, rng: np.random.Generator) -> Contours:
     points, count = contours.points.astype(np.float32), len(contours.sizes)
 
     def factor(deviation: float) -> np.ndarray:
-        return contours.spread(rng.lognormal(0, deviation, count))[:, None]
+        return contours.per_syllable(rng.lognormal(0, deviation, count))[:, None]
 
     level = contours.utterance_mean(syllable_mean(points, points[..., OCTAVES]))[:, None]
-    register = contours.spread(WOMAN * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count))
+    register = contours.per_syllable(
+        FEMALE_SHIFT * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count)
+    )
     points[..., OCTAVES] = level + register[:, None] + factor(0.25) * (points[..., OCTAVES] - level)
     points[..., ENERGY] *= factor(0.15)
     points[..., CEPSTRA] -= contours.utterance_mean(points[..., CEPSTRA].mean(axis=1))[:, None]
-    _blur(points, contours.spread(rng.random(count) > 0.1), rng)
+    _mask_and_add_noise(points, contours.per_syllable(rng.random(count) > 0.1), rng)
     # A word said alone is slower than the same word in a sentence.
-    slower = contours.spread(2 ** (rng.random(count) / contours.sizes))
+    slower = contours.per_syllable(2 ** (rng.random(count) / contours.sizes))
     return contours._replace(points=points, seconds=contours.seconds * slower * factor(0.15)[:, 0])
 
 
-def _blur(points: np.ndarray, heard: np.ndarray, rng: np.random.Generator) -> None:
-    """In place: hide and shake enough that no sentence can be learnt by heart.
+def _mask_and_add_noise(
+    points: np.ndarray, with_cepstra: np.ndarray, rng: np.random.Generator
+) -> None:
+    """In place, and enough that no sentence can be memorised.
 
-    Only the `heard` syllables keep their cepstra, so the network cannot get by on knowing words.
+    Only the syllables `with_cepstra` keep them, so the network cannot get by on knowing words.
     """
     count, _, width = points[..., CEPSTRA].shape
-    kept = (heard * (rng.random(count) > 0.15))[:, None] * (rng.random((count, width)) > 0.15)
+    kept = (with_cepstra * (rng.random(count) > 0.15))[:, None] * (
+        rng.random((count, width)) > 0.15
+    )
     points[..., CEPSTRA] += rng.normal(0, 5, (count, 1, width)).astype(np.float32)
     points[..., CEPSTRA] *= kept[:, None].astype(np.float32)
     tilt = np.linspace(-1, 1, POINTS)
@@ -94,5 +100,5 @@ def _blur(points: np.ndarray, heard: np.ndarray, rng: np.random.Generator) -> No
         offset, slope = rng.normal(0, deviation, (2, count, 1))
         points[..., channel] += offset + slope * tilt
     points[..., VOICING] **= rng.lognormal(0, 0.3, (count, 1))
-    unheard = abs(np.arange(POINTS) - rng.uniform(-POINTS, 2 * POINTS, (count, 1))) < 2
-    points[..., VOICING] *= ~unheard
+    masked = abs(np.arange(POINTS) - rng.uniform(-POINTS, 2 * POINTS, (count, 1))) < 2
+    points[..., VOICING] *= ~masked

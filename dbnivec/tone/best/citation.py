@@ -1,4 +1,4 @@
-"""Synthetic lone syllables: real ones, drawn out and given a textbook contour of any tone.
+"""Synthetic lone syllables: real ones, lengthened and given a textbook contour of any tone.
 
 Read sentences hold almost no tone in its full citation form, which is what a learner records.
 """
@@ -7,7 +7,6 @@ import numpy as np
 
 from dbnivec.tone.best.contours import (
     ENERGY,
-    LONG_PAUSE,
     OCTAVES,
     POINTS,
     VOICING,
@@ -39,7 +38,7 @@ def citation_forms(
 ) -> tuple[Contours, np.ndarray]:
     """The `chosen` syllables, each as an utterance of its own with a random tone; and the tones."""
     count = len(chosen)
-    points = _drawn_out(contours.points[chosen].astype(np.float32), rng)
+    points = _lengthened(contours.points[chosen].astype(np.float32), rng)
     forms = FORMS[rng.integers(len(FORMS), size=count)]
     time = _voiced_time(points, rng)
     levels = _levels(forms, time, rng)
@@ -54,11 +53,11 @@ def citation_forms(
     _creak(points, (levels < CREAKY_BELOW) & (rng.random((count, 1)) < 0.5), rng)
 
     shortest, longest = np.log(SECONDS)
-    seconds, pauses = np.exp(rng.uniform(shortest, longest, count)), np.full(count, LONG_PAUSE)
+    seconds, pauses = np.exp(rng.uniform(shortest, longest, count)), np.zeros(count)
     return Contours(points, seconds, pauses, np.ones(count, int)), forms[:, 0].astype(int)
 
 
-def _drawn_out(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _lengthened(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """In slow speech the final grows more than the initial."""
     places = (POINTS - 1) * np.linspace(0, 1, POINTS) ** rng.uniform(0.6, 1, (len(points), 1))
     rows = points.reshape(-1, points.shape[-1])

@@ -1,15 +1,28 @@
-"""What the system `best` hears: each syllable's pitch, energy and cepstra on a clock of its own."""
+"""The input of the system `best`: each syllable's pitch, energy and cepstra, time-normalised."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 STEPS, POINTS = 8, 16  # in each syllable; a step of the network holds two points
 VOICING, OCTAVES, ENERGY, CEPSTRA = 0, 1, 2, slice(3, None)  # the channels of a point
-LONG_PAUSE = 0.5  # seconds; an utterance's edge counts as one
 
-_USUAL_SECONDS, _USUAL_OCTAVES = 0.22, np.log2(160)
+
+@dataclass(frozen=True)
+class ContourSettings:
+    """Stored with a model."""
+
+    version: Literal[1] = 1  # of all else in this module
+    longest_pause: float = 0.5  # seconds; longer ones and an utterance's edges count as this
+    reference_duration: float = 0.22  # seconds
+    reference_f0: float = 160.0  # Hz
+    energy_range: float = 10.0  # natural logarithm of power, below the syllables' mean peak
+    cepstrum_unit: float = 20.0
+
+
+DEFAULT = ContourSettings()
 
 
 class Contours(NamedTuple):
@@ -17,7 +30,7 @@ class Contours(NamedTuple):
 
     points: np.ndarray  # syllables x POINTS x channels
     seconds: np.ndarray
-    pauses: np.ndarray  # seconds before each syllable
+    pauses: np.ndarray  # seconds before each syllable; an utterance's first is not used
     sizes: np.ndarray  # syllables in each utterance
 
     @classmethod
@@ -32,13 +45,13 @@ class Contours(NamedTuple):
     def starts(self) -> np.ndarray:
         return np.cumsum(self.sizes) - self.sizes
 
-    def spread(self, values: np.ndarray) -> np.ndarray:
+    def per_syllable(self, values: np.ndarray) -> np.ndarray:
         """From a row for each utterance, a row for each syllable."""
         return np.repeat(values, self.sizes, axis=0).astype(np.float32)
 
     def utterance_mean(self, values: np.ndarray) -> np.ndarray:
         """For each syllable, the mean of `values` over its utterance."""
-        return self.spread((np.add.reduceat(values, self.starts).T / self.sizes).T)
+        return self.per_syllable((np.add.reduceat(values, self.starts).T / self.sizes).T)
 
 
 def sample_contours(
@@ -48,7 +61,7 @@ def sample_contours(
     frames = np.column_stack([pitch[:, 0], np.log2(pitch[:, 1]), mfccs])
     lengths = np.maximum(spans[:, 1] - spans[:, 0], 1)
     times = spans[:, :1] - 0.5 + lengths[:, None] * (np.arange(POINTS) + 0.5) / POINTS
-    pauses = np.r_[LONG_PAUSE, frame_seconds * (spans[1:, 0] - spans[:-1, 1])]
+    pauses = np.r_[0, frame_seconds * (spans[1:, 0] - spans[:-1, 1])]
     points = interpolate(frames, times)
     return Contours(points, lengths * frame_seconds, pauses, np.array([len(spans)]))
 
@@ -67,7 +80,7 @@ def syllable_mean(points: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.average(values, axis=1, weights=weights + 1e-4)
 
 
-def network_inputs(contours: Contours) -> np.ndarray:
+def network_inputs(contours: Contours, settings: ContourSettings = DEFAULT) -> np.ndarray:
     """syllables x STEPS x features, all of about unit size and free of level and microphone."""
     points, mean = contours.points, contours.utterance_mean
     voicing, octaves, energy = (points[..., each] for each in (VOICING, OCTAVES, ENERGY))
@@ -78,22 +91,27 @@ def network_inputs(contours: Contours) -> np.ndarray:
         2 * np.tanh(4 * (octaves - height[:, None])),
         1.5 * np.tanh(20 * np.gradient(octaves, axis=1)) * voicing,
         3 * voicing - 2,
-        1 + np.maximum(energy - mean(energy.max(axis=1))[:, None], -10) / 2,
+        1 + np.maximum(energy - mean(energy.max(axis=1))[:, None], -settings.energy_range) / 2,
     ]
-    cepstra = (points[..., CEPSTRA] - mean(points[..., CEPSTRA].mean(axis=1))[:, None]) / 20
+    cepstra = (
+        points[..., CEPSTRA] - mean(points[..., CEPSTRA].mean(axis=1))[:, None]
+    ) / settings.cepstrum_unit
 
-    duration = np.log(contours.seconds / _USUAL_SECONDS)
-    pauses = np.clip(contours.pauses, 0, LONG_PAUSE)
-    pauses[contours.starts] = LONG_PAUSE
+    duration = np.log(contours.seconds / settings.reference_duration)
+    pauses = np.clip(contours.pauses, 0, settings.longest_pause)
+    pauses[contours.starts] = settings.longest_pause
     pauses = np.log1p(100 * pauses) / 2
     by_syllable = [
         2 * np.clip(duration, -1.5, 1.5),
         3 * np.clip(duration - mean(duration), -1.5, 1.5),
         pauses,
         np.roll(pauses, -1),
-        contours.spread(1 / contours.sizes),
+        contours.per_syllable(1 / contours.sizes),
         5 * np.sqrt(mean(syllable_mean(points, pitch**2))) - 1,  # the speaker's range
-        2 * np.clip(mean(height) - _USUAL_OCTAVES, -1, 1),  # all that places a lone syllable
+        2
+        * np.clip(
+            mean(height) - np.log2(settings.reference_f0), -1, 1
+        ),  # all that places a lone syllable
     ]
     shape = len(points), STEPS, -1
     wholes = np.stack(by_syllable, axis=-1)[:, None].repeat(STEPS, axis=1)
