@@ -71,7 +71,9 @@ def convolve(images: Array, layer: Layer, kernel: tuple[int, int], stride: int =
         weights = layer.weights.view(len(layer.weights), *kernel, -1).permute(0, 3, 1, 2)
         outputs = xp.conv2d(images.permute(0, 3, 1, 2), weights, layer.biases, stride, padding)
         return outputs.permute(0, 2, 3, 1)
-    padded = np.pad(images, [(size, size) for size in (0, *padding, 0)])
-    patches = sliding_window_view(padded, (1, *kernel, images.shape[3]))[:, ::stride, ::stride]
+    (count, height, width, channels), (top, left) = images.shape, padding
+    padded = np.zeros((count, height + 2 * top, width + 2 * left, channels), images.dtype)
+    padded[:, top : top + height, left : left + width] = images  # much quicker than np.pad
+    patches = sliding_window_view(padded, (1, *kernel, channels))[:, ::stride, ::stride]
     outputs = affine(patches.reshape(-1, layer.weights.shape[1]), layer)
     return outputs.reshape(*patches.shape[:3], -1)

@@ -1,5 +1,6 @@
 """The SVM back ends. Their scores are calibrated on held-out training speakers."""
 
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from dbnivec.models.device import select
 from dbnivec.models.svm import calibration, rbf, squared_hinge
 from dbnivec.models.svm.calibration import Speakers
 from dbnivec.settings import setting
+
+_SLOW_EXAMPLES = 50_000  # LibSVM takes many minutes over this many
 
 
 @dataclass(frozen=True)
@@ -25,16 +28,26 @@ class LinearSvmSettings:
 class RbfSvmSettings:
     c: float = setting(16.0, "cost of a margin violation", least=1e-6)
     gamma: float = setting(0.2, "the kernel is exp(-gamma |x - y|^2)", least=1e-6)
-    exact: bool = setting(False, "always use LibSVM, however long a large problem takes")
-    exact_up_to: int = setting(4096, "LibSVM solves problems of up to this many examples exactly")
-    centres: int = setting(
-        4096, "a larger problem's kernel basis is a sixth of its examples, up to this many", least=1
+    solver: str = setting(
+        "auto",
+        "exact (LibSVM), approximate, or auto: exact for few examples or a larger c or gamma",
+        choices=("auto", "exact", "approximate"),
     )
-    epochs: int = setting(6, "passes over the examples of a larger problem", least=1)
+    exact_up_to: int = setting(
+        4096, "auto: problems of up to this many examples are solved exactly"
+    )
+    centres: int = setting(
+        4096, "approximate: the kernel basis is a sixth of the examples, up to this many", least=1
+    )
+    epochs: int = setting(6, "approximate: passes over the examples", least=1)
 
     def is_exact(self, num_examples: int) -> bool:
         """Whether LibSVM solves a problem of this size. If not, the solution is approximate."""
-        return self.exact or num_examples <= self.exact_up_to
+        if self.solver != "auto":
+            return self.solver == "exact"
+        # A sample of the examples cannot stand in for all when each one shapes the boundary.
+        too_flexible = self.c > RbfSvmSettings.c or self.gamma > RbfSvmSettings.gamma
+        return num_examples <= self.exact_up_to or too_flexible
 
 
 @dataclass(frozen=True)
@@ -186,6 +199,12 @@ def train_rbf_svm(
     held_out = calibration_speakers(labels, speakers, rng)
     with_twin, c, gamma = np.vstack([signs, signs * ~held_out]), settings.c, settings.gamma
     if settings.is_exact(len(vectors)) or len(classes) == 1:
+        if len(vectors) > _SLOW_EXAMPLES and settings.solver == "auto":
+            print(
+                f"warning: the exact SVM may take hours over {len(vectors):,} examples; "
+                'solver = "approximate" is quick, but strays at c above 16 or gamma above 0.2',
+                file=sys.stderr,
+            )
         machines = rbf.solve_exactly(vectors, with_twin if calibrate else signs, c, gamma)
     else:  # the twin shares kernel values and costs little; leaving it out would change rounding
         centres = min(settings.centres, -(-len(vectors) // 6))

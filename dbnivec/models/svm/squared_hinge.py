@@ -10,7 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 _RANK = 192  # principal directions that the preconditioner treats exactly
-_MOST_ITERATIONS = 10_000  # the default values of C need at most a few hundred
+_MOST_ITERATIONS = 10_000
+_LARGE_COST = 100
 _TINY = 1e-30  # keeps 0 / 0 out of the problems that are already solved
 
 
@@ -27,8 +28,12 @@ def solve(
 
     by preconditioned conjugate gradients, until the gradient has shrunk to `tolerance` of its size.
     """
+    if (excess := float(costs.mean(1).max()) / _LARGE_COST) > 1:
+        # The gradient starts so large that float32 and this tolerance would stop far short.
+        vectors, costs = vectors.astype(np.float64), costs.astype(np.float64)
+        tolerance /= excess
     precondition = _preconditioner(vectors, rng)
-    weights = np.zeros((len(signs), vectors.shape[1]), np.float32)
+    weights = np.zeros((len(signs), vectors.shape[1]), vectors.dtype)
     slacks = np.ones_like(costs)  # 1 - sign w'x
     direction = last_gradient = np.zeros_like(weights)
     last_size = goal = np.ones_like(weights[:, :1])
@@ -64,14 +69,12 @@ def _line_search(
     costs: np.ndarray,
 ) -> np.ndarray:
     """Newton's method along `direction`, where a unit step takes `gains` off the `slacks`."""
-    step = np.zeros((len(weights), 1), np.float32)
+    step = np.zeros_like(weights[:, :1])
     cost_gains, length = 2 * costs * gains, _dot(direction, direction) + _TINY
     for _ in range(20):
-        active_gains = cost_gains * (slacks > step * gains)
+        active = cost_gains * (slacks > step * gains)
         last = step
-        step = (_dot(active_gains, slacks) - _dot(weights, direction)) / (
-            length + _dot(active_gains, gains)
-        )
+        step = (_dot(active, slacks) - _dot(weights, direction)) / (length + _dot(active, gains))
         if (abs(step - last) <= 0.2 * abs(step)).all():
             break
     return step
@@ -89,7 +92,7 @@ def _preconditioner(
         basis = np.linalg.qr(vectors.T @ (vectors @ basis)).Q
     projected = (vectors @ basis).astype(np.float64)
     powers, rotation = np.linalg.eigh(projected.T @ projected)
-    powers, basis = powers.clip(0).astype(np.float32), basis @ rotation.astype(np.float32)
+    powers, basis = powers.clip(0).astype(basis.dtype), basis @ rotation.astype(basis.dtype)
     unexplained = max(0.0, float(_dot(vectors, vectors).sum() - powers.sum()))
     rest = unexplained / (min(vectors.shape) - _RANK) if min(vectors.shape) > _RANK else 0.0
 
