@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dbnivec import audio
+from dbnivec.audio.wav import is_unknown_size
 from dbnivec.errors import InputError
 from dbnivec.kaldi import objects
 from dbnivec.kaldi.lists import read_list
@@ -71,7 +72,7 @@ def _take_wav(source: Source, _binary: bool) -> bytes:
     if not header.startswith(b"RIFF"):
         raise objects.unexpected("WAV audio", source)
     size = int.from_bytes(header[4:], "little")
-    return source.take_rest(_MAX_BYTES) if audio.is_unknown_size(size) else source.take(8 + size)
+    return source.take_rest(_MAX_BYTES) if is_unknown_size(size) else source.take(8 + size)
 
 
 def cut(samples: np.ndarray, rate: int, start: float, end: float) -> np.ndarray:

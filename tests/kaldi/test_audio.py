@@ -1,4 +1,5 @@
 import struct
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,9 @@ def error_in_db(samples):
         ("a.flac", "PCM_24", 32000, -70),
         ("a.aiff", "PCM_16", 16000, -70),
         ("a.nist", "PCM_16", 16000, -70),
+        ("a.caf", "ALAC_16", 16000, -70),
+        ("a.au", "PCM_16", 16000, -70),
+        ("a.w64", "PCM_16", 16000, -70),
         ("a.mp3", "MPEG_LAYER_III", 48000, -15),
         ("a.ogg", "VORBIS", 44100, -15),
         ("a.ogg", "OPUS", 48000, -6),
@@ -165,6 +169,25 @@ def test_past_the_limits_is_refused_before_resampling():
         audio.load(save("a.wav", chord(), rate=1))
     with pytest.raises(InputError, match="limit of 12 hours"):
         audio.from_array(np.broadcast_to(np.int16(0), 13 * 3600 * 8000), 8000)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.pcm", "a.flac"])
+def test_thirteen_hours_are_refused_from_the_header(name):
+    samples = 13 * 3600 * 16000
+    data = bytearray(save("b" + name[1:].replace("pcm", "wav")).read_bytes())
+    if name == "a.wav":
+        data[40:44] = struct.pack("<I", 2 * samples)
+    if name == "a.flac":
+        data[22:26] = struct.pack(">I", samples)
+    with Path(name).open("wb") as file:
+        file.write(b"" if name == "a.pcm" else data)
+        file.truncate(44 + 2 * samples)  # a hole, which takes no room
+    tracemalloc.start()
+    with pytest.raises(InputError, match=f"^{name}: .*limit of 12 hours"):
+        audio.load(name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
 
 
 def test_find_audio_skips_hidden_files_and_survives_a_link_loop(tmp_path):
