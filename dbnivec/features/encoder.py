@@ -4,6 +4,7 @@ Each utterance runs alone and unpadded, so its features never depend on other ut
 """
 
 import math
+import os
 import threading
 from dataclasses import dataclass
 from functools import cache
@@ -66,14 +67,14 @@ class Encoder:
     def __init__(self, settings: EncoderSettings, device: str) -> None:
         import torch
 
-        self.preprocess, model = _download(settings.model)
+        self.preprocess, model = _load(settings.model)
         self.is_whisper = model.config.model_type == "whisper"
         self.model, self.device = (model.encoder if self.is_whisper else model).to(device), device
         layers, depth = model.encoder.layers, len(model.encoder.layers)
         del layers[max(1, round(settings.stop * depth)) :]
         self.means: list[Any] = []
         for layer in layers[min(round(settings.start * depth), len(layers) - 1) :]:
-            _feed_forward_output(layer, settings.model).register_forward_pre_hook(self._keep)
+            _feed_forward_output(layer, settings.model).register_forward_pre_hook(self._record_mean)
 
         native = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
         self.bfloat16 = native if settings.precision == "auto" else settings.precision == "bfloat16"
@@ -81,7 +82,7 @@ class Encoder:
             if self.bfloat16 and isinstance(part, torch.nn.Linear):
                 part.bfloat16()  # or autocast would convert the weights for every utterance
 
-    def _keep(self, _: Any, inputs: Any) -> None:
+    def _record_mean(self, _: Any, inputs: Any) -> None:
         self.means.append(inputs[0][0].float().mean(0))
 
     def run(self, wave: np.ndarray) -> np.ndarray:
@@ -119,13 +120,15 @@ def _run_unpadded_whisper(encoder: Any, log_mels: Any) -> None:
         states = layer(states, None)
 
 
-def _download(name: str) -> tuple[Any, Any]:
+def _load(name: str) -> tuple[Any, Any]:
     """The model's preprocessor and the model. Neither pickles nor a repository's code are run."""
     require_extra()
     import torch
     import transformers
     from safetensors import SafetensorError
 
+    # Or, for a model with only pickled weights, transformers asks a service to open a pull request.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "true"
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -14,10 +14,10 @@ STATES_PER_OCTAVE = 36
 VOICED = 0.5  # a voicing score above this means a voiced frame
 
 _SINC_ZEROS = 5  # lags on each side that interpolate the correlation
-_TAPS = 97
-_QUIET = 0.003  # of speech's power: a frame this quiet has half a say in the path
+_TAPS = 97  # of the band-pass filter
+_QUIET = 0.003  # of speech's power: a frame this quiet has half the weight in the path
 _SILENT = 0.001  # of speech's power: a frame this quiet has its voicing score halved
-_TRUSTED = 0.35  # below this voicing score, F0 is interpolated
+_RELIABLE = 0.35  # below this voicing score, F0 is interpolated
 _FREE_RANGE = 0.7  # octaves on each side of the utterance's median that cost nothing
 
 
@@ -61,7 +61,7 @@ def pitch(samples: np.ndarray, mfcc_settings: MfccSettings, settings: PitchSetti
 
     voicing = _voicing(periodicity, path, loudness)
     contour = octaves[path] + _peak_offset(periodicity, path) / STATES_PER_OCTAVE
-    f0 = settings.min_f0 * 2 ** _bridge(contour, voicing > _TRUSTED)
+    f0 = settings.min_f0 * 2 ** _interpolate_unvoiced(contour, voicing > _RELIABLE)
     return np.column_stack([voicing, f0]).astype(np.float32)
 
 
@@ -148,7 +148,7 @@ def _peak_offset(periodicity: np.ndarray, path: np.ndarray) -> np.ndarray:
     return np.clip((above - below) / (2 * curvature), -1, 1) * (inner == path)
 
 
-def _bridge(contour: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+def _interpolate_unvoiced(contour: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     """Straight lines across unvoiced stretches, and level ones before and after all voicing."""
     known = np.flatnonzero(voiced)
     if len(known) == 0:

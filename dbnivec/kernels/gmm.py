@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dbnivec.kernels import simd
-from dbnivec.kernels.simd import LANES, kernel, load, spread, store, zero_lanes
+from dbnivec.kernels.simd import LANES, broadcast, kernel, load, store, zero_lanes
 
 CHUNK = 128  # frames at a time: all stays in the L1 cache, and float32 sums stay short
 ROWS = 8  # frames whose scores are summed side by side, which keeps the multipliers busy
@@ -83,7 +83,7 @@ def _statistics(x: Any, posteriors: Any, out: Any) -> None:
     store(out, 0, simd.sum_rows(posteriors))
     for a in range(0, dim, 4):
         b, c, d = min(a + 1, dim - 1), min(a + 2, dim - 1), min(a + 3, dim - 1)
-        sa = sb = sc = sd = spread(0), spread(0)
+        sa = sb = sc = sd = broadcast(0), broadcast(0)
         for t in range(len(posteriors)):
             p = load(posteriors, t)
             sa, sb = _add_moments(sa, p, x[t, a]), _add_moments(sb, p, x[t, b])
@@ -107,7 +107,7 @@ def _softmax(scores: Any, count: int, least: float) -> float:
         best = load(scores, t)
         for row in range(t + CHUNK, end, CHUNK):
             best = max(best, load(scores, row))
-        peak, joint = simd.lane_max(best), spread(0)
+        peak, joint = simd.lane_max(best), broadcast(0)
         for row in range(t, end, CHUNK):
             store(scores, row, _exp(max(load(scores, row) - peak, least)))
             joint += load(scores, row)
@@ -123,7 +123,7 @@ def _softmax(scores: Any, count: int, least: float) -> float:
 @kernel
 def _exp(x: Any) -> Any:
     """e^x for -40 <= x <= 0, to 1e-5: a Taylor series for e^(x/64), squared six times."""
-    y = spread(1)
+    y = broadcast(1)
     for order in range(7, 0, -1):
         y = 1 + x * (1 / (64 * order)) * y
     for _ in range(6):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.kernels.simd import LANES, kernel, load, spread, sqrt, store, zero_lanes
+from dbnivec.kernels.simd import LANES, broadcast, kernel, load, sqrt, store, zero_lanes
 
 
 def moments(precision: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -53,8 +53,8 @@ def _invert_all(packed: Any, border: Any, pivots: Any, square: Any) -> None:
 
 @kernel
 def _dot(a: Any, b: Any, start: int, stop: int) -> Any:
-    """The sum of a[k] b[k] from start to stop, in two halves that do not wait for each other."""
-    total = spread(0)
+    """The sum of a[k] b[k] from start to stop."""
+    total = broadcast(0)
     for k in range(start, stop):
         total += load(a, k) * load(b, k)
     return total

@@ -7,9 +7,9 @@ import numpy as np
 from dbnivec.kernels.fft import plan, power_spectrum
 from dbnivec.kernels.simd import (
     LANES,
+    broadcast,
     exact_kernel,
     load,
-    spread,
     store,
     sum_rows,
     transpose,
@@ -51,13 +51,13 @@ def _all_frames(
         for block in range(0, size, LANES):
             n = max(0, min(block, size - LANES))
             transpose(samples[first * shift + n :], shift, frame[n:])
-        mean = sum_rows(frame[:size]) / size if remove_dc else spread(0)
+        mean = sum_rows(frame[:size]) / size if remove_dc else broadcast(0)
         raw, windowed = _taper(frame, mean, preemphasis, window, spectrum)
         store(energies[bins, first:], 0, raw)
         store(energies[bins + 1, first:], 0, windowed)
         power_spectrum(spectrum, tables, frame)
         for band in range(bins):
-            energy = spread(0)
+            energy = broadcast(0)
             for k in range(*bands[band]):
                 energy += filters[band, k] * load(frame, k)
             store(energies[band, first:], 0, energy)
@@ -80,7 +80,7 @@ def _bands(filters: Any) -> list[tuple[int, int]]:
 @exact_kernel
 def _taper(frame: Any, mean: Any, preemphasis: float, window: Any, out: Any) -> Any:
     """Pre-emphasise, window and pad with zeros. Returns the energy before and after."""
-    raw = windowed = spread(0)
+    raw = windowed = broadcast(0)
     previous = load(frame, 0) - mean
     for n in range(len(window)):
         sample = load(frame, n) - mean

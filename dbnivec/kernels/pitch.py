@@ -1,12 +1,13 @@
-"""The pitch tracker's inner loops. `pitch.py` says what they are for."""
+"""The pitch tracker's inner loops. features/pitch.py says what they are for."""
 
 import numpy as np
-from numba import njit
+
+from dbnivec.kernels.compiling import compiled
 
 WINDOW = 96  # samples that are correlated; a constant, so that the loop unrolls
 REACH = 8  # states that the path can glide from one frame to the next
 
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compiled = compiled(nogil=True, fastmath=True, error_model="numpy")
 
 
 @_compiled
@@ -60,23 +61,23 @@ def best_path(
     # Each row is shifted so that its best is 0, and floored at what a jump from there scores.
     floor = np.float32(-jump)
     scores = np.full((frames + 1, states + 2 * REACH), floor, np.float32)
-    leaders = np.empty(frames, np.int64)
+    winners = np.empty(frames, np.int64)
     row = np.empty(states, np.float32)
     for t in range(frames):
-        before, after, heard, weight = scores[t], scores[t + 1, REACH:], evidence[t], weights[t]
+        before, after, local, weight = scores[t], scores[t + 1, REACH:], evidence[t], weights[t]
         for s in range(states):
             best = floor
             for d in range(2 * REACH + 1):
                 best = max(best, before[s + d] - costs[d])
-            row[s] = best + weight * (heard[s] + prior[s])
-        leader, top = 0, row[0]
+            row[s] = best + weight * (local[s] + prior[s])
+        winner, top = 0, row[0]
         for s in range(states):
             if row[s] > top:
-                leader, top = s, row[s]
-        leaders[t] = leader
+                winner, top = s, row[s]
+        winners[t] = winner
         for s in range(states):
             after[s] = max(row[s] - top, floor)
-    path = leaders.copy()
+    path = winners.copy()
     for t in range(frames - 1, 0, -1):
         best = floor
         for d in range(2 * REACH + 1):

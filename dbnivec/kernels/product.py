@@ -1,6 +1,6 @@
 """The matrix products of a training step, for processors with AVX-512.
 
-BLAS copies both factors into a layout of its own before it multiplies, which is dear for matrices
+BLAS copies both factors into a layout of its own before it multiplies, which is costly for matrices
 this small. Here examples already lie side by side, one to a lane. Each loop keeps a 4 x 4 tile of
 sums in registers; narrower processors have too few of those, and are left to BLAS.
 """
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from dbnivec.kernels.simd import LANES, kernel, lane_sum, load, spread, store
+from dbnivec.kernels.simd import LANES, broadcast, kernel, lane_sum, load, store
 
 _WIDE = get_host_cpu_features().get("avx512f", False)
 
@@ -30,11 +30,11 @@ def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> np.ndarray:
 @kernel
 def _per_example(weights: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
     """out = weights @ columns."""
-    width = columns.shape[1] // LANES
+    width, zero = columns.shape[1] // LANES, broadcast(0)
     for start in range(0, width, 4):
         for top in range(0, len(weights), 4):
             i0, i1, i2, i3 = _four_rows(top, len(weights))
-            sums0 = sums1 = sums2 = sums3 = (spread(0), spread(0), spread(0), spread(0))
+            sums0 = sums1 = sums2 = sums3 = (zero, zero, zero, zero)
             for k in range(len(columns)):
                 at = k * width + start
                 x = (
@@ -55,12 +55,12 @@ def _per_example(weights: np.ndarray, columns: np.ndarray, out: np.ndarray) -> N
 @kernel
 def _over_examples(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """out = a @ b.T."""
-    width = a.shape[1] // LANES
+    width, zero = a.shape[1] // LANES, broadcast(0)
     for top in range(0, len(a), 4):
         i0, i1, i2, i3 = _four_rows(top, len(a))
         for left in range(0, len(b), 4):
             j0, j1, j2, j3 = _four_rows(left, len(b))
-            sums0 = sums1 = sums2 = sums3 = (spread(0), spread(0), spread(0), spread(0))
+            sums0 = sums1 = sums2 = sums3 = (zero, zero, zero, zero)
             for k in range(width):
                 x = (
                     load(b, j0 * width + k),

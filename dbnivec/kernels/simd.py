@@ -2,8 +2,7 @@
 
 A kernel that puts one frame or one utterance in each lane reads like scalar code, and every
 operation in it is a vector instruction; LLVM splits the vectors to fit narrower registers.
-Nothing here checks bounds. numba's cache watches only a kernel's own file: after changing a file
-that kernels import from, such as this one, remove their `__pycache__` folders.
+Nothing here checks bounds.
 """
 
 import math
@@ -14,16 +13,18 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from dbnivec.kernels.compiling import compiled
 
 LANES = 16
 _FLOAT = ir.FloatType()
 _FLOATS = ir.VectorType(_FLOAT, LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 
-_compile: Any = partial(njit, cache=True, nogil=True, error_model="numpy", forceinline=True)
+_compile = partial(compiled, nogil=True, error_model="numpy", forceinline=True)
 # May fuse a * b + c into one instruction. It counts no references, so slices are free, but it
 # cannot allocate: pass it scratch arrays.
 kernel = _compile(fastmath={"contract"}, _nrt=False)
@@ -52,7 +53,7 @@ def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
     return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [row], source_etype=_FLOATS)
 
 
-def _spread(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _broadcast(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if kind == _lanes:
         return value
     number = context.cast(builder, value, kind, types.float32)
@@ -71,7 +72,7 @@ def _operation(result: Any, generate: Callable[..., Any]) -> Any:
 
     def typed(_: Any, x: Any) -> Any:
         def lower(context: Any, builder: Any, _: Any, args: Any) -> Any:
-            return generate(builder, _spread(context, builder, x, *args))
+            return generate(builder, _broadcast(context, builder, x, *args))
 
         return result(x), lower
 
@@ -87,7 +88,7 @@ def _load(_: Any, array: Any, row: Any) -> Any:
 
 def _store(_: Any, array: Any, row: Any, x: Any) -> Any:
     def lower(context: Any, builder: Any, _: Any, args: Any) -> None:
-        value = _spread(context, builder, x, args[2])
+        value = _broadcast(context, builder, x, args[2])
         builder.store(value, _row(context, builder, array, *args[:2]), align=4)
 
     return types.none(array, types.intp, x), lower
@@ -124,7 +125,7 @@ load: Any = intrinsic(_load)  # load(array, row), from a contiguous array of row
 store: Any = intrinsic(_store)  # store(array, row, x)
 transpose: Any = intrinsic(_transpose)  # out[n, lane] = values[lane * step + n], for n < LANES
 prefetch: Any = intrinsic(_prefetch)  # prefetch(array, row): a hint, safe beyond the end
-spread = _operation(_lanes, lambda builder, number: number)  # the number in every lane
+broadcast = _operation(_lanes, lambda builder, number: number)  # the number in every lane
 sqrt = _operation(_lanes, lambda builder, x: _llvm(builder, "sqrt", _FLOATS, x))
 lane_max = _operation(
     types.float32, lambda builder, x: _llvm(builder, "vector.reduce.fmax", _FLOAT, x)
@@ -142,7 +143,7 @@ def _define(function: Callable[..., Any], generate: Callable[..., Any]) -> None:
     @lower_builtin(function, types.Number, Lanes)
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(signature.args, args, strict=True)
-        return generate(builder, *(_spread(context, builder, *pair) for pair in pairs))
+        return generate(builder, *(_broadcast(context, builder, *pair) for pair in pairs))
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -153,7 +154,7 @@ _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a
 
 @exact_kernel
 def sum_rows(rows: Any) -> Any:
-    total = spread(0)
+    total = broadcast(0)
     for row in range(len(rows)):
         total += load(rows, row)
     return total

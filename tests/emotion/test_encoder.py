@@ -42,6 +42,36 @@ def test_any_length(save, tmp_path):
     assert np.isfinite(embedding(noise(0), settings)).all()
 
 
+def test_no_conversion_of_pickled_weights_is_requested(tmp_path, monkeypatch):
+    """The hub is a mock, on which the model has no safetensors file."""
+    from transformers import modeling_utils
+
+    folder, requests = save_whisper(tmp_path), []
+
+    def find_weights(_, use_safetensors, **__):
+        """The step of `from_pretrained` that would ask."""
+        unused = dict.fromkeys(["variant", "gguf_file", "user_agent"])
+        modeling_utils._get_resolved_checkpoint_files(
+            "mock/whisper", use_safetensors=use_safetensors, is_remote_code=False, **unused
+        )
+
+    def convert(name, **_):
+        requests.append(name)
+        return None, "main", False
+
+    monkeypatch.setenv("DISABLE_SAFETENSORS_CONVERSION", "false")
+    monkeypatch.setattr(transformers.AutoModel, "from_pretrained", find_weights)
+    monkeypatch.setattr(modeling_utils, "auto_conversion", convert)
+    for name in "cached_file", "has_file", "is_offline_mode":
+        monkeypatch.setattr(modeling_utils, name, lambda *_, **__: None)
+    with pytest.raises(OSError, match="safetensors"):
+        find_weights(folder, use_safetensors=True)
+    assert len(requests) == 1  # what the library does when left to itself
+    with pytest.raises(InputError, match="safetensors weights"):
+        embedding(noise(1), EncoderSettings(folder))
+    assert len(requests) == 1
+
+
 def test_pickled_weights_are_refused(tmp_path):
     import torch
     from safetensors.torch import load_file

@@ -8,9 +8,9 @@ from dbnivec.errors import InputError
 from dbnivec.models.gmm import Gmm, GmmSettings, GmmStats, estimate_gmm, expect, train_gmm
 
 
-def random_gmm(rng, count, dim, spread=1.0):
+def random_gmm(rng, count, dim, separation=1.0):
     weights = rng.dirichlet(np.full(count, 10))
-    return Gmm(weights, rng.normal(5, spread, (count, dim)), rng.uniform(0.5, 2, (count, dim)))
+    return Gmm(weights, rng.normal(5, separation, (count, dim)), rng.uniform(0.5, 2, (count, dim)))
 
 
 def draw(rng, gmm, count):
@@ -65,7 +65,7 @@ def test_the_likelihood_never_falls(seed):
 
 def test_a_planted_mixture_is_found_however_the_blocks_are_cut():
     rng = np.random.default_rng(0)
-    truth = random_gmm(rng, 4, 10, spread=4)
+    truth = random_gmm(rng, 4, 10, separation=4)
     frames = draw(rng, truth, 90_000)
     whole, _ = train_gmm([frames], GmmSettings(4, 3), seed=0)
     cut, _ = train_gmm(np.array_split(frames, 37), GmmSettings(4, 3), seed=0, threads=2)
@@ -75,7 +75,7 @@ def test_a_planted_mixture_is_found_however_the_blocks_are_cut():
 
 def test_a_constant_column_and_one_near_10000_have_right_variances():
     rng = np.random.default_rng(0)
-    frames = draw(rng, random_gmm(rng, 2, 8, spread=6), 50_000)
+    frames = draw(rng, random_gmm(rng, 2, 8, separation=6), 50_000)
     frames[:, :4] = rng.normal([0, 9999.9, 10_000, 0], [0, 0, 0.1, 1e-4], (len(frames), 4))
     gmm, _ = train_gmm([frames], GmmSettings(2, 5), seed=0)
     np.testing.assert_allclose(gmm.variances[:, :4], [[1e-3, 1e-3, 1e-2, 1e-8]] * 2, rtol=0.05)

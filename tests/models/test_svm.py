@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -9,6 +11,7 @@ from dbnivec.models.svm import calibration, rbf, squared_hinge
 from dbnivec.models.svm.classifiers import (
     LinearSvmSettings,
     RbfSvmSettings,
+    calibration_speakers,
     train_linear_svm,
     train_rbf_svm,
 )
@@ -21,10 +24,8 @@ BACK_ENDS = {
 every_back_end = pytest.mark.parametrize(("train", "settings"), BACK_ENDS.values(), ids=BACK_ENDS)
 
 
-def clouds(labels, dim=6, spread=1.0, seed=0):
-    return np.eye(dim)[labels] + spread * np.random.default_rng(seed).normal(
-        size=(len(labels), dim)
-    )
+def clouds(labels, dim=6, noise=1.0, seed=0):
+    return np.eye(dim)[labels] + noise * np.random.default_rng(seed).normal(size=(len(labels), dim))
 
 
 def curved(count, seed):
@@ -56,16 +57,36 @@ def test_the_linear_svm_decides_as_scikit_learns_balanced_one():
     assert (ours.probabilities(vectors).argmax(1) == theirs.predict(scaled)).mean() > 0.995
 
 
+@pytest.mark.parametrize(("count", "c"), [(5000, 1e4), (200, 1e8)])
+def test_the_linear_svm_converges_at_a_large_c(count, c):
+    rng = np.random.default_rng(0)
+    vectors = (rng.normal(size=(count, 20)) / np.arange(1, 21)).astype(np.float32)
+    signs = np.sign(vectors[:, :5].sum(1) + rng.normal(0, 0.3, count)).astype(np.float32)
+    (ours,) = squared_hinge.solve(vectors, signs[None], np.full_like(signs, c)[None], 1e-3, rng)
+    theirs = LinearSVC(C=c, fit_intercept=False, dual=False, tol=1e-9).fit(vectors, signs).coef_
+    assert np.linalg.norm(ours - theirs) < 2e-3 * np.linalg.norm(theirs)
+
+
+def test_the_linear_svm_warns_only_at_its_iteration_limit(monkeypatch, capsys):
+    labels = np.arange(90) % 3
+    arguments = clouds(labels), labels, np.arange(90) % 5, 3, LinearSvmSettings(), 0
+    train_linear_svm(*arguments)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(squared_hinge, "_MOST_ITERATIONS", 1)
+    train_linear_svm(*arguments)
+    assert capsys.readouterr().err.startswith("warning: the linear SVM did not converge")
+
+
 def test_what_only_identifies_the_speaker_earns_no_confidence():
     speakers = np.arange(600) % 30
-    labels, vectors = speakers % 2, clouds(speakers, dim=30, spread=0.1)
+    labels, vectors = speakers % 2, clouds(speakers, dim=30, noise=0.1)
     svm = train_linear_svm(vectors, labels, speakers, 2, LinearSvmSettings(), 0)
     assert svm.probabilities(vectors).max() < 0.7
 
 
 def test_a_large_c_is_chosen_when_the_classes_differ_faintly():
     labels = np.arange(600) % 2
-    vectors = clouds(labels, spread=0.3) * [0.02, 0.02, 1, 1, 1, 1]
+    vectors = clouds(labels, noise=0.3) * [0.02, 0.02, 1, 1, 1, 1]
     assert train_linear_svm(vectors, labels, np.arange(600) % 7, 2, LinearSvmSettings(), 0).c >= 10
 
 
@@ -87,6 +108,43 @@ def test_the_rbf_svm_decides_as_libsvm_and_is_calibrated(exact_up_to, agreement)
     assert (ours.argmax(1) == theirs).mean() > agreement
     assert accuracy > (theirs == truth).mean() - 0.003
     assert ours.max(1).mean() == pytest.approx(accuracy, abs=0.04)
+
+
+@pytest.mark.parametrize("change", [{"solver": "exact"}, {"gamma": 2.0}, {"c": 256.0}])
+def test_libsvm_solves_on_request_and_where_the_approximation_would_stray(change):
+    (vectors, labels, speakers), tests = curved(600, 0), curved(1000, 1)[0]
+    settings, labels = RbfSvmSettings(exact_up_to=100, **change), labels % 2
+    assert settings.is_exact(600)
+    assert not replace(settings, solver="approximate").is_exact(50)
+    ours = train_rbf_svm(vectors, labels, speakers, 2, settings, 0).machines.decisions(tests)
+    theirs = SVC(C=settings.c, gamma=settings.gamma).fit(vectors, labels).decision_function(tests)
+    np.testing.assert_allclose(-ours[0], theirs, atol=0.02)
+
+
+def test_by_default_only_a_large_problem_is_approximate():
+    assert [RbfSvmSettings().is_exact(count) for count in (4096, 4097)] == [True, False]
+
+
+@pytest.mark.parametrize("solver", ["exact", "approximate"])
+def test_calibration_changes_only_the_scale(solver):
+    arguments = *curved(500, 0), 3, RbfSvmSettings(solver=solver), 0
+    plain, calibrated = (train_rbf_svm(*arguments, calibrate=each) for each in (False, True))
+    assert plain.scale == 1 != calibrated.scale
+    np.testing.assert_equal(vars(plain.machines), vars(calibrated.machines))
+
+
+def test_a_scale_fitted_on_held_out_speakers_makes_confidence_equal_accuracy():
+    (vectors, labels, speakers), (tests, truth, _) = curved(1500, 0), curved(4000, 1)
+    labels, truth = labels + 1, truth + 1  # class 0 is never seen
+    held = calibration_speakers(labels, speakers, 0)
+    assert len(set(speakers[held])) == 2
+    assert not set(speakers[held]) & set(speakers[~held])
+    rest = vectors[~held], labels[~held], speakers[~held]
+    svm = train_rbf_svm(*rest, 4, RbfSvmSettings(), 0, calibrate=False)
+    scale = svm.fitted_scale(vectors[held], labels[held])
+    found = replace(svm, scale=scale).probabilities(tests)
+    assert found.max(1).mean() == pytest.approx((found.argmax(1) == truth).mean(), abs=0.05)
+    assert svm.fitted_scale(vectors[:9], np.zeros(9, int)) == 1
 
 
 def test_the_rbf_svm_is_the_same_on_torch():
@@ -131,7 +189,7 @@ def test_inner_folds_hold_out_whole_speakers():
 )
 def test_scant_training_sets(train, settings, labels, speakers):
     labels = np.array(labels)
-    vectors = clouds(labels, spread=0.05)
+    vectors = clouds(labels, noise=0.05)
     svm = train(vectors, labels, speakers, 4, settings, 0)
     probabilities = svm.probabilities(vectors)
     np.testing.assert_array_equal(probabilities.argmax(1), labels)

@@ -174,7 +174,8 @@ def calibration_speakers(
     Every class stays among the rest, so with very few examples none may be held out.
     """
     labels = np.unique(labels, return_inverse=True)[1]
-    return calibration.inner_folds(labels, speakers, 5, np.random.default_rng(seed))[:1].any(0)
+    folds = calibration.inner_folds(labels, speakers, 5, np.random.default_rng(seed))
+    return folds[0] if len(folds) else np.zeros(len(labels), bool)
 
 
 def train_rbf_svm(
