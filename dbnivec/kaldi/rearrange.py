@@ -194,6 +194,8 @@ def combine(sources: dict[Path, DataDir]) -> tuple[DataDir, list[str]]:
     utterances = [replace(each, **dict.fromkeys(lost.values())) for each in utterances]  # type: ignore[arg-type]
     if utterances[0].wav is None and utterances[0].feats is None:
         raise InputError("the data dirs have neither wav.scp nor feats.scp in common; add one")
+    if any("utt2uniq" in data.others for data in parts):  # it ties augmented copies to sources
+        parts = [_with_utt2uniq(data) for data in parts]
     names = {name for data in parts for name in data.others}
     others = {
         name: {key: value for data in parts for key, value in data.others[name].items()}
@@ -203,6 +205,11 @@ def combine(sources: dict[Path, DataDir]) -> tuple[DataDir, list[str]]:
     shifts = {data.frame_shift for data in parts}
     combined = DataDir(utterances, others, shifts.pop() if len(shifts) == 1 else None)
     return combined, sorted({*lost, *names - others.keys()})
+
+
+def _with_utt2uniq(data: DataDir) -> DataDir:
+    own = {each.id: each.id for each in data.utterances}
+    return replace(data, others={"utt2uniq": own} | data.others)
 
 
 def _as_segment(utterance: Utterance) -> Utterance:

@@ -3,8 +3,9 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import time, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +55,9 @@ def _rows(path: Path, header: list[str], lines: Lines, delimiter: str) -> Lines:
     for number, cells in lines:
         if any(cells[len(header) :]):
             raise InputError(f"{path}:{number}: more cells than headers; quote '{delimiter}'")
+        swallowed = (line for cell in cells for line in cell.splitlines()[1:])
+        if any(re.search(rf"\.\w{{3,4}}{re.escape(delimiter)}", line) for line in swallowed):
+            raise InputError(f"{path}:{number}: a cell runs on over later rows; close its quote")
         if any(cells) and cells != header:
             yield number, (cells + [""] * len(header))[: len(header)]
 
@@ -64,11 +68,13 @@ def _delimited(path: Path, encoding: str | None) -> Iterator[tuple[str, Lines]]:
 
     def lines(delimiter: str) -> Lines:
         reader = csv.reader(io.StringIO(text, ""), delimiter=delimiter, skipinitialspace=True)
+        number = 1
         try:
             for cells in reader:
-                yield reader.line_num, _stripped(cells)
+                yield number, _stripped(cells)
+                number = reader.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{path}:{reader.line_num}: {error}; close the quote") from None
+            raise InputError(f"{path}:{number}: {error}; close the quote") from None
 
     return ((delimiter, lines(delimiter)) for delimiter in ",;\t|")
 
@@ -77,17 +83,19 @@ def _sheets(path: Path) -> Iterator[tuple[str, Lines]]:
     """The visible sheets. A merged cell's value holds for all its rows."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    merges = path.suffix.lower() != ".ods"  # the library cannot tell those
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(about.name)
-                rows = sheet.to_python(skip_empty_area=False)
-                for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
+                values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                rows = [_stripped(map(_as_text, row)) for row in values]
+                for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or []:
                     for row in rows[top + 1 : bottom + 1]:
                         row[left : left + 1] = rows[top][left : left + 1]
-                yield about.name, enumerate((_stripped(map(_as_text, row)) for row in rows), 1)
+                yield about.name, enumerate(rows, 1)
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook ({error}); save it as CSV") from None
 
@@ -95,8 +103,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, Lines]]:
 def _as_text(value: object) -> str:
     if isinstance(value, timedelta):
         value = value.total_seconds()
-    if isinstance(value, time):
-        return value.isoformat()
+    value = getattr(value, "value", value)  # an error cell has its text there, such as #REF!
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from dbnivec.kaldi.datadir import Utterance
+from dbnivec.kaldi.streams import is_command
 
 # A tag is a word of an id, between hyphens or underscores, that names an augmentation.
 SURE_TAG = re.compile(r"(sp|speed|tp|tempo|vp|vol|volume|pitch|vtlp)\d\.\d+|rvb\d*")
@@ -46,7 +47,7 @@ def find_copies(
     }
     heard = {speakers[key] for key in originals}
     bare = {u.id for group in sets if originals.isdisjoint(u.id for u in group) for u in group}
-    sources = {}
+    sources: dict[str, str] = {}
     for root, (first, *others) in families.items():
         only_renamed = not changes(first) and speakers[first] not in heard
         if first in originals or first in bare or only_renamed:
@@ -94,12 +95,16 @@ def _renamed(utterances: Mapping[str, Utterance]) -> Iterator[tuple[str, str]]:
                 if source and (source.label, source.text) == (each.label, each.text):
                     if each.speaker == prefix + source.speaker + suffix:
                         affixes[each.speaker] = prefix, suffix
-                    elif source.wav and each.wav != source.wav and source.wav in str(each.wav):
+                    elif _is_piped_from(each.wav or "", source.wav or ""):
                         yield key, rest
     for key, each in utterances.items():
         if each.speaker in affixes:
             prefix, suffix = affixes[each.speaker]
             yield key, key.removeprefix(prefix).removesuffix(suffix)
+
+
+def _is_piped_from(entry: str, source: str) -> bool:
+    return is_command(entry) and source not in ("", entry) and source in entry
 
 
 def _followed(key: str, links: Mapping[str, str]) -> str:
@@ -117,7 +122,7 @@ def _speakers(
     named = {key: each.speaker for key, each in utterances.items()}
     true = {named[key]: named[root] for root in families if root in named for key in families[root]}
     true |= {named[root]: named[root] for root in families if root in named}
-    speakers = {}
+    speakers: dict[str, str] = {}
     for family in families.values():
         name = true.get(named[family[0]], named[family[0]])
         speakers |= dict.fromkeys(family, _without(tags, name) if tags & _words(name) else name)

@@ -1,9 +1,10 @@
 """A corpus as stage 1 takes it: from a data dir, or from a recipe's `local/prepare_<paper>.py`."""
 
 import argparse
+import hashlib
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +18,9 @@ from dbnivec.pipeline.spellings import is_missing, one_spelling
 
 LIST_OF = {"label": "utt2label", "text": "text"}
 UNUSED_LISTS = ("cmvn.scp", "frame_shift", "spk2warp", "utt2num_frames", "utt2warp")
+_CODING = re.compile(
+    r"[-_ .]?(audio|video|wavs?|flac|mp3|mp4|m4a|ogg|opus|(8|16|44|48)k(hz)?)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Corpus:
     folds: Mapping[str, str] = field(default_factory=dict)  # id to the user's name for its fold
     columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # name, id, value
     sources: Mapping[str, str] = field(default_factory=dict)  # a copy's id to its source's
-    remarks: Sequence[str] = ()  # lines for stage 1 to print: what was used, and what was not
+    remarks: Sequence[str] = field(default_factory=list)  # stage 1 prints what was used, or not
 
     @property
     def everything(self) -> list[Utterance]:
@@ -48,8 +52,13 @@ class Corpus:
         return replace(self, utterances=train, test=None if self.test is None else test)
 
 
-def read_corpus_dir(folder: Path, column: str | None, encoding: str | None = None) -> Corpus:
-    """A Kaldi data dir. `column` is what it must give: `label`, `text` or nothing."""
+def read_corpus_dir(
+    folder: Path, column: str | None, encoding: str | None = None, *, given_features: bool = True
+) -> Corpus:
+    """A Kaldi data dir. `column` is what it must give: `label`, `text` or nothing.
+
+    Without `given_features`, and for tones, its feats.scp and vad.scp are passed over.
+    """
     data = DataDir.read(folder, encoding)
     utterances, lists = data.utterances, dict(data.others)
     if column and getattr(utterances[0], column) is None:
@@ -58,11 +67,11 @@ def read_corpus_dir(folder: Path, column: str | None, encoding: str | None = Non
         )
     unused = {*UNUSED_LISTS, *(name for name in lists if name.startswith("reco2"))}
     unused |= {name for key, name in LIST_OF.items() if column not in (key, None)}
-    if utterances[0].feats is None:  # its decisions are about the frames of absent features
-        unused.add("vad.scp")
-        utterances = [replace(each, vad=None) for each in utterances]
+    if not given_features or column == "text" or utterances[0].feats is None:
+        unused |= {"feats.scp", "vad.scp"}  # the one counts the frames of the other
+        utterances = [replace(each, feats=None, vad=None) for each in utterances]
     present = sorted(name for name in {*LISTS, *lists, *unused} if (folder / name).exists())
-    folds, utt2uniq = lists.pop("utt2fold", {}), lists.pop("utt2uniq", {})
+    utt2uniq = lists.pop("utt2uniq", {})
     columns = {
         name[len("utt2") :]: {
             each.id: value
@@ -72,6 +81,8 @@ def read_corpus_dir(folder: Path, column: str | None, encoding: str | None = Non
         for name, values in lists.items()
         if name not in unused
     }
+    folds = columns.pop("fold", {})
+    further = [name for name in present if name[len("utt2") :] in columns]
     corpus = Corpus(
         f"{folder.parent.name}/{folder.name}",
         utterances,
@@ -80,8 +91,8 @@ def read_corpus_dir(folder: Path, column: str | None, encoding: str | None = Non
         sources=utt2uniq,
         remarks=usage_remarks(
             folder,
-            used=[name for name in present if name not in unused and name not in lists],
-            further=[name for name in present if name not in unused and name in lists],
+            used=[name for name in present if name not in unused and name not in further],
+            further=further,
             unused=[name for name in present if name in unused],
         ),
     )
@@ -92,7 +103,7 @@ def usage_remarks(
     place: Path, used: Sequence[str], further: Sequence[str], unused: Sequence[str] = ()
 ) -> list[str]:
     """Which of the user's columns or lists serve for what."""
-    kinds = {"used": used, "not used in training, only in the report": further, "not used": unused}
+    kinds = {"used": used, "not used, except in the report": further, "not used": unused}
     return [f"{place}: {kind}: {', '.join(names)}" for kind, names in kinds.items() if names]
 
 
@@ -101,8 +112,7 @@ def tidied(corpus: Corpus, column: str | None) -> Corpus:
 
     The readers end with this, and so should a corpus from a recipe's own script.
     """
-    if twice := _repeated(each.id for each in corpus.everything):
-        raise InputError(f"{corpus.name}: two utterances have the id {twice}; make ids unique")
+    _check_ids(corpus)
     utterances = with_classes(corpus.everything)
     lacking = [each.id for each in utterances if column and _lacks(each, column)]
     utterances = [each for each in utterances if not (column and _lacks(each, column))]
@@ -117,6 +127,10 @@ def tidied(corpus: Corpus, column: str | None) -> Corpus:
     sources, speakers = find_copies([corpus.utterances, corpus.test or []], corpus.sources)
     spelling = one_spelling(speakers.values())
     remarks = [f"speaker {old} is taken to be {new}" for old, new in spelling.items() if old != new]
+    if column and corpus.folds:
+        remarks.append(f"{corpus.name}: has its own folds, so --folds is not used")
+    elif column and "session" in corpus.columns:
+        remarks.append(f"{corpus.name}: its sessions make the folds only with --folds session")
     if lacking:
         remarks.append(f"left out: {len(lacking)} without a {column}, such as {lacking[0]}")
     if sources:
@@ -131,8 +145,15 @@ def tidied(corpus: Corpus, column: str | None) -> Corpus:
     )
 
 
-def _repeated(keys: Iterable[str]) -> str | None:
-    return next((key for key, count in Counter(keys).items() if count > 1), None)
+def _check_ids(corpus: Corpus) -> None:
+    seen: dict[str, Utterance] = {}
+    for each in corpus.everything:
+        if first := seen.get(each.id):
+            raise InputError(
+                f"{corpus.name}: two utterances have the id {each.id}, {first.origin or first.wav} "
+                f"and {each.origin or each.wav}; remove or rename one"
+            )
+        seen[each.id] = each
 
 
 def _lacks(utterance: Utterance, column: str) -> bool:
@@ -176,16 +197,38 @@ def existing_path(text: str) -> str:
 
 
 def audio_by_stem(folder: Path, pattern: str, example: str) -> Iterator[tuple[re.Match, Path]]:
-    """The audio files whose stems match. Of several copies of a stem, the least nested serves."""
-    paths = sorted(find_audio(folder), key=lambda path: (len(path.parts), path.suffix != ".wav"))
-    found = {path.stem: path for path in reversed(paths) if re.fullmatch(pattern, path.stem)}
-    if not found:
+    """The audio files whose stems match. Of several copies of a recording, one serves."""
+    by_stem = defaultdict(list)
+    for path in find_audio(folder):
+        by_stem[path.stem].append(path)
+    matches = [match for stem in sorted(by_stem) if (match := re.fullmatch(pattern, stem))]
+    if not matches:
         raise InputError(
             f"{folder}: no audio file below it is named like {example}; check --corpus"
         )
-    for stem, path in sorted(found.items()):
-        if match := re.fullmatch(pattern, stem):
+    for match in matches:
+        for path in sorted(_recordings(by_stem[match.string])):
             yield match, path
+
+
+def _recordings(namesakes: list[Path]) -> list[Path]:
+    """Without links, other codings and identical copies. The least nested and lossy one stays."""
+    kept = sorted(namesakes, key=lambda p: (len(p.parts), p.suffix != ".wav", p.suffix != ".flac"))
+    for identity in (Path.resolve, _folder_without_coding, _content):
+        if len(kept) > 1:
+            first = {identity(path): path for path in reversed(kept)}
+            kept = sorted(first.values(), key=kept.index)
+    return kept
+
+
+def _folder_without_coding(path: Path) -> tuple[str, ...]:
+    """The same for AudioWAV/s1/, AudioMP3/s1/ and wav_16k/s1/."""
+    return tuple(filter(None, (_CODING.sub("", part) for part in path.parent.parts)))
+
+
+def _content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def named_utterance(

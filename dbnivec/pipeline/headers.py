@@ -24,8 +24,8 @@ SYNONYMS = {
     "id": "id uttid utteranceid",
 }
 TIMES = {
-    "start": "start|begin|beginning|onset|from|[tx]min|开始|起始|起点|開始",
-    "end": "end|stop|finish|to|[tx]max|结束|终止|终点|結束",
+    "start": "start|begin|beginning|onset|[tx]min|开始|起始|起点|開始",
+    "end": "end|stop|finish|[tx]max|结束|终止|终点|結束",
     "offset": "offset|偏移",
     "duration": "duration|dur|length|len|时长|持续|時長",
 }
@@ -37,8 +37,9 @@ UNITS = {
 }
 _TIME = "(seg|segment|utt|utterance|clip|turn|time|t)?({})(time|at|时间|時間)?(in)?({})"
 _LIKE_TIME = re.compile(
-    r"\b(start|begin|onset|offset|stop|end(s|ing|time|frame|sample|pos|point)?\b)|[开開起结結终]"
-    r"|^(times?|time ?(stamp|code|range)s?|t [01]|时间|時間)( m?s| sec| seconds)?$"
+    r"\b(start|begin|onset|offset|stop|end(s|ing|time|frame|sample|pos|point)?\b)"
+    r"|[开開起]始|[结結]束|[起终終][点點止]"
+    r"|^(from|to|times?|time ?(stamp|code|range)s?|t [01]|时间|時間)( m?s| sec| seconds)?$"
 )
 _LIKE_SPLIT = re.compile(r"\b(split|partition|train|training|test|holdout)\b|训练|测试")
 
@@ -61,7 +62,7 @@ def find_columns(header: Sequence[str]) -> dict[str, int]:
     elif "offset" in times and len(times) > 1:
         times.setdefault("start", times["offset"])
     times.pop("offset", None)
-    if "end" in times or "start" not in times:  # a duration alone only describes the file
+    if "end" in times or "start" not in times:
         times.pop("duration", None)
     return columns | times
 
@@ -76,13 +77,17 @@ def time_of(cell: str) -> tuple[str, float] | None:
     return None
 
 
-def resembles(cell: str, values: Collection[str]) -> str | None:
-    """Whether a column that is not understood looks like a `time`, a `split` or a `fold`."""
+def resembles(cell: str, values: Collection[str], beside_time: bool) -> str | None:
+    """Whether a column that is not understood looks like a `time`, a `split` or a `fold`.
+
+    A duration counts only `beside_time`: by itself it describes the file.
+    """
     words = folded(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z\d])", " ", cell))
     found = {folded(value) for value in values if not is_missing(value)}
     if not found:
         return None
-    if _LIKE_TIME.search(words) and all(re.fullmatch(r"-?\d[\d:.,\s-]*m?s?", v) for v in found):
+    named = _LIKE_TIME.search(words) or (beside_time and re.match(TIMES["duration"], words))
+    if named and all(re.fullmatch(r"-?\d[\d:.,\s-]*m?s?", v) for v in found):
         return None if all(re.match(r"\d{4}-\d\d-\d\d", value) for value in found) else "time"
     if {SPLITS.get(value) for value in found} >= {"train", "test"}:
         return "split"

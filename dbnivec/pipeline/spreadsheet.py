@@ -42,10 +42,10 @@ def read_spreadsheet(
     for number, row in rows.items():
         try:
             _check_filled(row, needed)
-            times = {name: _seconds(row[name], mark, unit) for name, unit in units.items()}
+            times = {k: _seconds(row[k], mark, unit) for k, unit in units.items() if row[k]}
             tested |= {number} if _split(row) == "test" else set()
             utterances[number] = _utterance(row, path.parent, _span(times), f"{path}:{number}")
-        except ValueError as error:
+        except (ValueError, OSError) as error:
             faults.append(f"{path}:{number}: {error}")
     named = dict(zip(utterances, _named([*utterances.values()], path.parent, faults), strict=True))
     refuse(faults if faults or named else [f"{path}: has a header but no rows; add some"])
@@ -74,8 +74,8 @@ def _further_columns(
     path: Path, cells: Cells, columns: Mapping[str, int], trains: bool
 ) -> dict[str, int]:
     """The places of the other columns that hold anything. Refuses one that may have to be used."""
-    cures = {}
-    if len(columns.keys() & TIMES) < 2:
+    cures, times = {}, columns.keys() & TIMES
+    if len(times) < 2:
         cures["time"] = "give start and end (or duration), in seconds"
     if trains and not columns.keys() & {"split", "fold"}:
         cures |= {"split": "call it split, and write train or test", "fold": "call it fold"}
@@ -83,7 +83,7 @@ def _further_columns(
     for index, cell in enumerate(cells.header):
         values = {row[index] for row in cells.rows.values()}
         if index not in columns.values() and any(values):
-            if (kind := resembles(cell, values)) in cures:
+            if (kind := resembles(cell, values, beside_time=bool(times))) in cures:
                 raise InputError(
                     f"{path}: the column {cell!r} looks like a {kind} but is not understood; "
                     f"{cures[kind]}, or else remove it"
@@ -108,14 +108,11 @@ def _transcript(row: Row) -> str:
 
 
 def _utterance(row: Row, folder: Path, span: tuple[float, float], origin: str) -> Utterance:
-    written = row["path"].replace("\\", "/")
-    spellings = [os.path.expanduser(row["path"]), written]  # noqa: PTH111 (Path's fails on ~x.wav)
-    spellings += [unicodedata.normalize(form, written) for form in ("NFC", "NFD")]
-    audio = next((folder / each for each in spellings if os.path.isfile(folder / each)), None)  # noqa: PTH113
+    written = re.sub("^~/", lambda _: f"{Path.home()}/", row["path"].replace("\\", "/"))
+    spellings = [written, row["path"], *(unicodedata.normalize(f, written) for f in ("NFC", "NFD"))]
+    audio = next((folder / each for each in spellings if (folder / each).is_file()), None)
     if audio is None:
-        raise ValueError(
-            f"there is no file {folder / spellings[0]}; paths count from the list's folder"
-        )
+        raise ValueError(f"there is no file {folder / written}; paths count from the list's folder")
     label = folded(row.get("label", ""))
     return Utterance(
         id="_".join(row.get("id", "").split()),
@@ -142,10 +139,8 @@ def _decimal_mark(path: Path, rows: Mapping[int, Row]) -> str:
     return next(iter(lines), ".")
 
 
-def _seconds(cell: str, mark: str, unit: float) -> float | None:
-    """From 1.5, 1.5 s, 250 ms, 1,200.5 or 0:01.5. None for the edge of the file."""
-    if is_missing(cell):
-        return None
+def _seconds(cell: str, mark: str, unit: float) -> float:
+    """From 1.5, 1.5 s, 250 ms, 1,200.5 or 0:01.5. As in Kaldi, -1 is the end of the file."""
     digits = re.sub(r"[ .,]", lambda each: "." * (each[0] == mark), folded(cell))
     number = r"(-1\.?0*|(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d\d?)?)"
     if not (match := re.fullmatch(number + "(ms|毫秒)?(s|sec|秒)?", digits)):
@@ -154,16 +149,16 @@ def _seconds(cell: str, mark: str, unit: float) -> float | None:
     if unit < 1 and re.fullmatch(r"[1-9]\d{,2}\.\d{3}", match[1]):
         raise ValueError(f"{cell!r} could be thousands or a fraction; write whole milliseconds")
     value = sum(float(part) * 60**place for place, part in enumerate(match[1].split(":")[::-1]))
-    return None if value == -1 else round(value * unit, 9)
+    return -1.0 if value == -1 else round(value * unit, 9)
 
 
-def _span(times: Mapping[str, float | None]) -> tuple[float, float]:
-    start, end = times.get("start") or 0.0, times.get("end")
-    if (duration := times.get("duration")) is not None:
-        end = round(start + duration, 9)
-    if end is not None and end <= start:
+def _span(times: Mapping[str, float]) -> tuple[float, float]:
+    start, end = times.get("start", 0.0), times.get("end", -1.0)
+    if times.get("duration", -1) != -1:
+        end = round(start + times["duration"], 9)
+    if start < 0 or (end != -1 and end <= start):
         raise ValueError(f"runs from {start:g} to {end:g} s; it must end after it starts")
-    return start, end or -1.0
+    return start, end
 
 
 def _split(row: Row) -> str:

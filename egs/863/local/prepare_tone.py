@@ -2,16 +2,16 @@
 
 import argparse
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from dbnivec.audio import SUFFIXES
+from dbnivec.audio import find_audio
 from dbnivec.errors import InputError
 from dbnivec.files import read_text
 from dbnivec.pipeline.corpus import Corpus, existing_path, named_utterance
 from dbnivec.pipeline.experiment import Experiment
 
-PATTERN = r"(?P<speaker>[MF]\d+)\W*(?:.*/)?(?:[MF]\d+_?)?(?P<prompt>[A-D]\d+)\.\w+$"
+# The speaker is the last M50 or F07 in the path that starts a word, as that of cdrom1 does not.
+PATTERN = r".*(?<![a-z])(?P<speaker>[MF]\d+)(?:.*/)?[\W_]*(?P<prompt>[A-D]\d+)\.\w+$"
 PAPER = 43_573, 4_800  # sentences in training and test
 
 
@@ -55,7 +55,8 @@ def get_corpus(exp: Experiment) -> Path:
 
 def list_corpus(folder: Path, exp: Experiment) -> Corpus:
     prompts, utterances, skipped = _prompts(exp), [], {}
-    for speaker, prompt, path in _recordings(folder, exp):
+    recordings, strays = _recordings(folder, exp)
+    for speaker, prompt, path in recordings:
         if prompt in prompts:
             utterances.append(named_utterance(path, speaker, text=prompts[prompt]))
         else:
@@ -70,17 +71,22 @@ def list_corpus(folder: Path, exp: Experiment) -> Corpus:
     trained = _speakers(exp, "train_speakers", everyone) or everyone - tested
     train, test = ([u for u in utterances if u.speaker in side] for side in (trained, tested))
     note = "" if (len(train), len(test)) == PAPER else "This split is not of the paper's size."
-    return Corpus("863", train, test or None, skipped, note)
+    remarks = [f"not used: {len(strays)} file(s) unlike --pattern, such as {x}" for x in strays[:1]]
+    return Corpus("863", train, test or None, skipped, note, remarks=remarks)
 
 
-def _recordings(folder: Path, exp: Experiment) -> Iterator[tuple[str, str, Path]]:
+def _recordings(folder: Path, exp: Experiment) -> tuple[list[tuple[str, str, Path]], list[Path]]:
+    """Speaker, prompt and file of each; and the audio files that --pattern does not match."""
     headerless = exp.options["headerless"] == "true"
-    for path in sorted(folder.rglob("[!.]*")):
-        match = re.search(exp.options["pattern"], path.relative_to(folder).as_posix(), re.I)
-        if match and path.suffix.lower() in SUFFIXES:
+    recordings, strays = [], []
+    for path in find_audio(folder):
+        if match := re.search(exp.options["pattern"], path.relative_to(folder).as_posix(), re.I):
             speaker = match["speaker"].upper()
             audio = _as_pcm(path, exp.work / "pcm" / speaker) if headerless else path
-            yield speaker, _prompt_id(match["prompt"]), audio
+            recordings.append((speaker, _prompt_id(match["prompt"]), audio))
+        else:
+            strays.append(path)
+    return recordings, strays
 
 
 def _as_pcm(path: Path, folder: Path) -> Path:

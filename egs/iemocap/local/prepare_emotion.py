@@ -1,5 +1,6 @@
 """IEMOCAP, as Xia and Liu use it: four classes by majority vote, with excited counted as happy."""
 
+import argparse
 import re
 import sys
 from collections import Counter
@@ -17,6 +18,15 @@ EXPECTED = {"angry": 1103, "happy": 1636, "neutral": 1708, "sad": 1084}
 STEM = r"(Ses\d\d)[FM]_\w+_([FM])\d+"
 
 
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument_group("IEMOCAP").add_argument(
+        "--dialogs",
+        choices=["all", "improvised"],
+        default="all",
+        help="improvised leaves out the scripted ones (default: %(default)s)",
+    )
+
+
 def get_corpus(exp: Experiment) -> Path:
     raise InputError(
         "IEMOCAP is licensed: request it at https://sail.usc.edu/iemocap/ and give its folder as "
@@ -28,16 +38,28 @@ def list_corpus(folder: Path, exp: Experiment) -> Corpus:
     labels = dict(_labels(folder, exp.options["encoding"]))
     if not labels:
         raise InputError(f"{folder}: no labels in Session*/dialog/EmoEvaluation/; check --corpus")
+    found = list(audio_by_stem(folder, STEM, "Ses01F_impro01_F000.wav"))
     utterances = [
-        named_utterance(path, name[1] + name[2], label=labels.pop(path.stem))
-        for name, path in audio_by_stem(folder, STEM, "Ses01F_impro01_F000.wav")
+        named_utterance(path, name[1] + name[2], label=labels[path.stem])
+        for name, path in found
         if path.stem in labels
     ]
+    absent = sorted(labels.keys() - {path.stem for _, path in found})
     counts, note = dict(sorted(Counter(each.label for each in utterances).items())), ""
     if counts != EXPECTED:
         note = f"This copy has {len(utterances):,} utterances, not the paper's 5,531."
         print(f"warning: expected {EXPECTED}, found {counts}; going on", file=sys.stderr)
-    return Corpus("IEMOCAP", utterances, skipped=dict.fromkeys(labels, "no audio"), note=note)
+    if exp.options["dialogs"] == "improvised":
+        utterances = [each for each in utterances if "_impro" in each.id]
+        absent = [key for key in absent if "_impro" in key]
+        note = f"Only the improvised dialogs are used, where the paper has all. {note}".strip()
+    return Corpus(
+        "IEMOCAP",
+        utterances,
+        skipped=dict.fromkeys(absent, "no audio"),
+        note=note,
+        columns={"session": {each.id: each.speaker[len("Ses0")] for each in utterances}},
+    )
 
 
 def _labels(folder: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
