@@ -91,6 +91,8 @@ def num_frames(num_samples: int, settings: MfccSettings) -> int:
 
 def mfcc(samples: np.ndarray, settings: MfccSettings, seed: int = 0) -> np.ndarray:
     """frames x cepstra, from mono samples on the 16-bit scale. `seed` is for the dither."""
+    from dbnivec.kernels.mfcc import mel_energies
+
     count = num_frames(len(samples), settings)
     if count == 0:
         return np.zeros((0, settings.num_ceps), np.float32)
@@ -100,8 +102,10 @@ def mfcc(samples: np.ndarray, settings: MfccSettings, seed: int = 0) -> np.ndarr
         samples = samples + settings.dither * noise
     if not settings.snip_edges:
         samples = _mirror_ends(samples, count, settings)
-    mel_energies, energy = _energies(samples, count, settings)
-    cepstra = np.log(np.maximum(mel_energies, LEAST_ENERGY)) @ liftered_dct(settings)
+    framing = settings.window_shift, settings.remove_dc_offset, settings.preemphasis_coefficient
+    energies = mel_energies(samples, count, *framing, window(settings), mel_filters(settings))
+    mels, energy = energies[:-2].T, energies[-2 if settings.raw_energy else -1]
+    cepstra = np.log(np.maximum(mels, LEAST_ENERGY)) @ liftered_dct(settings)
     if settings.use_energy:
         cepstra[:, 0] = np.log(np.maximum(energy, max(LEAST_ENERGY, settings.energy_floor)))
     return cepstra
@@ -125,24 +129,6 @@ def _mirror_ends(samples: np.ndarray, count: int, settings: MfccSettings) -> np.
     size, shift = settings.window_size, settings.window_shift
     start = size + shift // 2 - size // 2
     return np.pad(samples, size, mode="symmetric")[start : start + (count - 1) * shift + size]
-
-
-def _energies(
-    samples: np.ndarray, count: int, settings: MfccSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's energy in the mel bins (frames x bins), and in all (frames)."""
-    from dbnivec.kernels.mfcc import mel_energies
-
-    energies = mel_energies(
-        samples,
-        count,
-        settings.window_shift,
-        settings.remove_dc_offset,
-        settings.preemphasis_coefficient,
-        window(settings),
-        mel_filters(settings),
-    )
-    return energies[:-2].T, energies[-2 if settings.raw_energy else -1]
 
 
 @cache

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
 from dbnivec.errors import InputError
-from dbnivec.models.svm import calibration, rbf, squared_hinge
+from dbnivec.models.svm import calibration, classifiers, rbf, squared_hinge
 from dbnivec.models.svm.classifiers import (
     LinearSvmSettings,
     RbfSvmSettings,
@@ -119,6 +119,15 @@ def test_libsvm_solves_on_request_and_where_the_approximation_would_stray(change
     ours = train_rbf_svm(vectors, labels, speakers, 2, settings, 0).machines.decisions(tests)
     theirs = SVC(C=settings.c, gamma=settings.gamma).fit(vectors, labels).decision_function(tests)
     np.testing.assert_allclose(-ours[0], theirs, atol=0.02)
+
+
+@pytest.mark.parametrize(("solver", "warns"), [("auto", True), ("exact", False)])
+def test_a_slow_exact_solution_that_was_not_asked_for_is_announced(
+    solver, warns, monkeypatch, capsys
+):
+    monkeypatch.setattr(classifiers, "_SLOW_EXAMPLES", 50)
+    train_rbf_svm(*curved(60, 0), 3, RbfSvmSettings(gamma=2.0, solver=solver), 0)
+    assert capsys.readouterr().err.startswith("warning: the exact SVM") == warns
 
 
 def test_by_default_only_a_large_problem_is_approximate():

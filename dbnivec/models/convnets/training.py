@@ -1,7 +1,7 @@
 """The training loop of both networks, in torch: Muon for hidden matrices, AdamW for the rest."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,15 +11,6 @@ from dbnivec.models.convnets.muon import Muon
 from dbnivec.models.device import Array, Device, select, to_numpy
 
 Net = TypeVar("Net", bound=Network)
-
-
-class Settings(Protocol):
-    @property
-    def learning_rate(self) -> float: ...
-    @property
-    def weight_decay(self) -> float: ...
-    @property
-    def dropout(self) -> float: ...
 
 
 def torch_device(name: str) -> Device:
@@ -34,7 +25,7 @@ def train(
     epoch: Callable[[], Iterable[tuple[float, Sequence[np.ndarray]]]],
     epochs: int,
     warm_up: float,
-    settings: Settings,
+    settings: Any,  # with learning_rate, weight_decay and dropout
     seed: int,
     on: Device,
     side_heads: Sequence[Layer] = (),

@@ -17,8 +17,6 @@ from dbnivec.models.layers import Stack, activate, random_layer, shuffled_batche
 from dbnivec.models.passes import rereadable
 from dbnivec.settings import setting
 
-__all__ = ["Rbm", "RbmSettings", "Stack", "pretrain"]
-
 # A squared error per visible unit of this many times the data's own power means divergence.
 _DIVERGED = 100.0
 
