@@ -1,9 +1,13 @@
-"""The frames that the emotion paper's systems see: MFCCs of speech alone, at any level."""
+"""The frames that the emotion paper's systems see: MFCCs of the speech alone, at any level.
 
+Every threshold is relative to the utterance's own speech, and nothing depends on how much silence
+surrounds it.
+"""
+
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from dbnivec.features import mfcc as kaldi
 from dbnivec.features.mfcc import MfccSettings
@@ -16,11 +20,11 @@ DECIBELS = 10 / np.log(10)  # in one unit of log energy
 class FrontendSettings:
     drop_silence: bool = setting(True, "keep only the frames of speech")
     subtract_mean: bool = setting(True, "subtract each utterance's cepstral mean")
-    click_length: float = setting(40.0, "a sound no longer than this is no vowel; in milliseconds")
+    click_length: float = setting(40.0, "a sound shorter than this many milliseconds is no vowel")
     level_length: float = setting(150.0, "the speech level is reached for this many milliseconds")
-    vowel_range: float = setting(15.0, "vowels are within this many dB of the speech level")
-    speech_range: float = setting(30.0, "and all speech is within this many")
-    vowel_reach: float = setting(200.0, "speech is within this many milliseconds of a vowel")
+    vowel_range: float = setting(10.0, "dB; a vowel is this near that level, or a peak this high")
+    vowel_reach: float = setting(250.0, "speech is within this many milliseconds of a vowel")
+    speech_range: float = setting(30.0, "speech is within this many dB of the speech level")
 
 
 def frame_features(
@@ -28,6 +32,7 @@ def frame_features(
 ) -> tuple[np.ndarray, np.ndarray]:
     """MFCCs with their deltas (kept frames x 39, by default), and which of all frames are kept."""
     cepstra, kept = cepstral_features(samples, mfcc, frontend, seed)
+    # The deltas come last, or they would see how deep the dropped silence was.
     return kaldi.add_deltas(cepstra), kept
 
 
@@ -35,26 +40,62 @@ def cepstral_features(
     samples: np.ndarray, mfcc: MfccSettings, frontend: FrontendSettings, seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """`frame_features` without the deltas."""
-    cepstra = kaldi.mfcc(samples, mfcc, seed)
-    kept = np.ones(len(cepstra), bool)
-    if frontend.drop_silence and len(cepstra):
-        with_energy = replace(mfcc, use_energy=True, raw_energy=True, energy_floor=0.0)
-        energy = (cepstra if mfcc == with_energy else kaldi.mfcc(samples, with_energy, seed))[:, 0]
-        kept = speech_frames(DECIBELS * energy, mfcc.frame_shift, frontend)
-        cepstra = cepstra[kept]
+    if frontend.drop_silence and kaldi.num_frames(len(samples), mfcc):
+        cepstra, kept = _without_silence(samples, mfcc, frontend, seed)
+    else:
+        cepstra = kaldi.mfcc(samples, mfcc, seed)
+        kept = np.ones(len(cepstra), bool)
     if frontend.subtract_mean and len(cepstra):
-        cepstra = cepstra - cepstra.mean(0, np.float64).astype(np.float32)
+        cepstra -= cepstra.mean(0, np.float64).astype(np.float32)
     return cepstra, kept
 
 
-def speech_frames(decibels: np.ndarray, shift: float, settings: FrontendSettings) -> np.ndarray:
-    """Which frames are speech, from their energies. `shift` is in milliseconds."""
-    sustained = _around(decibels, round(settings.click_length / shift / 2)).min(1)
-    level = np.sort(sustained)[::-1][: 1 + round(settings.level_length / shift)][-1]
-    vowels = sustained >= level - settings.vowel_range
-    near = _around(vowels, round(settings.vowel_reach / shift)).any(1)
-    return near & (decibels >= level - settings.speech_range)
+def _without_silence(
+    samples: np.ndarray, mfcc: MfccSettings, frontend: FrontendSettings, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same frames wherever the speech lies in the recording: moving them changes labels.
+
+    So silence is put around every recording, and the frames move by up to half a shift, until one
+    starts at the highest sample.
+    """
+    shift = mfcc.window_shift
+    added = math.ceil(mfcc.window_size / shift) + 1  # frames at each end
+    late = (int(samples.argmax()) + shift // 2) % shift - shift // 2
+    samples = np.pad(samples, (added * shift - late, added * shift + late))
+    cepstra = kaldi.mfcc(samples, mfcc, seed)
+    with_energy = replace(mfcc, use_energy=True, raw_energy=True, energy_floor=0.0)
+    energy = (cepstra if mfcc == with_energy else kaldi.mfcc(samples, with_energy, seed))[:, 0]
+    speech = np.flatnonzero(speech_frames(DECIBELS * energy, mfcc.frame_shift, frontend))
+    # The outermost frames of speech may overhang the recording's ends, so they always go.
+    kept = np.zeros(len(cepstra) - 2 * added, bool)
+    kept[speech[added:-added] - added] = True
+    kept |= not kept.any()
+    return cepstra[added:-added][kept], kept
 
 
-def _around(values: np.ndarray, reach: int) -> np.ndarray:
-    return sliding_window_view(np.pad(values, reach, "edge"), 2 * reach + 1)
+def speech_frames(
+    decibels: np.ndarray, frame_shift: float, settings: FrontendSettings
+) -> np.ndarray:
+    """Which frames are speech, from their energies: those near a vowel, unless they are faint."""
+    half_click, level_rank, reach = (
+        round(min(milliseconds / frame_shift, len(decibels) - 1))
+        for milliseconds in (settings.click_length / 2, settings.level_length, settings.vowel_reach)
+    )
+    sustained = np.minimum(*_least_beside(decibels, half_click))
+    level = np.sort(sustained)[-1 - level_rank]
+    faintest = level - settings.speech_range
+    # Soft vowels are told from steady noise, which may be as loud, by the dips on both sides.
+    height = sustained - np.maximum(*_least_beside(sustained, reach))
+    peaks = (height >= settings.vowel_range) & (sustained >= faintest)
+    vowels = peaks | (sustained >= level - settings.vowel_range)
+    far_from_vowels = np.minimum(*_least_beside(~vowels, reach))
+    return (decibels >= faintest) & ~far_from_vowels
+
+
+def _least_beside(values: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """The least of each value and the `reach` before it; and of it and the `reach` after it."""
+    least = np.concatenate([values[:1].repeat(reach), values, values[-1:].repeat(reach)])
+    covered = 0
+    while step := min(covered + 1, reach - covered):  # the stretch doubles with each pass
+        least, covered = np.minimum(least[step:], least[:-step]), covered + step
+    return least[: len(values)], least[reach:]
