@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +14,16 @@ from dbnivec.files import read_text, write_text
 from dbnivec.kaldi.datadir import Utterance, source_files
 from dbnivec.kaldi.lists import read_lines, refuse
 from dbnivec.tone.text import syllables
+from dbnivec.tone.text.marks import without_marks
 from dbnivec.tone.text.pinyin import INITIALS
 
 TIERS = ("syllables", "syllable", "pinyin", "words", "word")  # the first that is there is taken
 LATE_SECONDS = 0.5  # how far past the audio an interval may end, as with Kaldi's segments
 
-_NOT_SPEECH = re.compile(r"!?(sil|sp|spn|nsn|pau|noise)|<.*>|\[.*\]|\W*", re.IGNORECASE)
+_NOT_SPEECH = re.compile(r"<.*>|\[.*\]|\W*")
+_FINAL = re.compile(r"[aeiouvü][aeiou]{0,2}(ng?|[xyz])?r?\d?r?", re.IGNORECASE)
+_ER = re.compile(r"[儿兒]|(e?r|ér)\d?", re.IGNORECASE)
+_EXPONENT = re.compile(r"(?m)(^\s*|= ?)(\d+\.?\d*[eE][-+]?\d+)(?=\s*$)")
 _ONSETS = {*INITIALS, "aa", "ee", "ii", "oo", "uu", "vv"}  # AISHELL's lexicon doubles a lone vowel
 
 
@@ -86,7 +90,9 @@ def _read_textgrid(path: Path, tier: str | None, encoding: str | None) -> list[I
     from praatio.utilities.errors import PraatioException
     from praatio.utilities.textgrid_io import parseTextgridStr
 
-    text = read_text(path, encoding)
+    # praatio reads no exponent, which Praat writes, and drops a last line that has no break.
+    text = read_text(path, encoding) + "\n"
+    text = _EXPONENT.sub(lambda number: f"{number[1]}{float(number[2]):.17f}", text)
     try:
         tiers = {
             each["name"]: [Interval(float(a), float(b), label) for a, b, label in each["entries"]]
@@ -127,28 +133,54 @@ def stretches(intervals: Iterable[Interval], count: int, shift: float, frames: i
 
     Labels may be syllables, words, or initials and finals. Only their number matters.
     """
-    rows, onset, previous = [], None, 0
-    for start, end, label in sorted(intervals):
-        label = re.sub("_[BEIS]$", "", label.strip())  # Kaldi's marks of place in the word
-        if _NOT_SPEECH.fullmatch(label):
-            continue
-        if label in _ONSETS and onset is None:
-            onset = start
-            continue
-        first, held = (
-            max(previous, round((start if onset is None else onset) / shift)),
-            _held(label),
-        )
-        previous, onset = min(round(end / shift), frames), None
-        if previous - first < held or end > frames * shift + LATE_SECONDS:
+    spoken = list(_spoken(intervals))
+    held = [_held(each.label) for each in spoken]
+    suffixes = _erhua_suffixes([each.label for each in spoken], surplus=sum(held) - count)
+    rows: list[list[int]] = []
+    for at, (start, end, label) in enumerate(spoken):
+        if at in suffixes:
+            first, _, size = rows.pop()
+        else:
+            first, size = max(rows[-1][1] if rows else 0, round(start / shift)), held[at]
+        last = min(round(end / shift), frames)
+        if last - first < size or end > frames * shift + LATE_SECONDS:
             raise InputError(f"{label} at {start:g} s is too short, overlaps, or is past the end")
-        rows.append((first, previous, held))
-    if (total := sum(held for *_, held in rows)) != count:
+        rows.append([first, last, size])
+    if (total := sum(size for *_, size in rows)) != count:
         raise InputError(f"has {total} syllables where the transcript has {count}")
     return np.array(rows, np.float32)
 
 
+def _spoken(intervals: Iterable[Interval]) -> Iterator[Interval]:
+    """Without pauses and noises, and with each initial joined to its final."""
+    onset = None
+    for start, end, label in sorted(intervals):
+        label = re.sub("_[BEIS]$", "", label.strip())  # Kaldi's marks of place in the word
+        if _NOT_SPEECH.fullmatch(without_marks(label)):
+            continue
+        if onset is None and label in _ONSETS:
+            onset = Interval(start, end, label)
+            continue
+        if onset and onset.label in INITIALS and _ER.fullmatch(label):
+            label = onset.label + label  # the final of zher, which is no 儿 of its own
+        yield Interval(onset.start if onset else start, end, label)
+        onset = None
+
+
 def _held(label: str) -> int:
     """How many syllables a label stands for."""
-    is_final = re.fullmatch(r"[aeiouvü][aeiou]{0,2}(n|ng|r|x|y|z)?\d?", label)
-    return 1 if is_final else len(syllables(label))
+    return 1 if _FINAL.fullmatch(label) or _ER.fullmatch(label) else len(syllables(label))
+
+
+def _erhua_suffixes(labels: Sequence[str], surplus: int) -> list[int]:
+    """Where a 儿 that stands alone ends the syllable before it, as the transcript's count shows."""
+    alone = [at for at, label in enumerate(labels) if at and _ER.fullmatch(label)]
+    if len(alone) != surplus:
+        alone = [at for at in alone if not _is_full_er(labels, at)]
+    return alone if len(alone) == surplus else []
+
+
+def _is_full_er(labels: Sequence[str], at: int) -> bool:
+    if labels[at] not in "儿兒":
+        return labels[at].lower() not in ("r", "r0", "r5", "er", "er0", "er5")
+    return any(each.character == labels[at] for each in syllables("".join(labels[at - 1 : at + 2])))

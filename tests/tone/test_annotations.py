@@ -62,6 +62,30 @@ def test_a_bad_ctm_line_is_refused_by_number(tmp_path, line):
         annotations.read(tmp_path / "ctm", None, None)
 
 
+@pytest.mark.parametrize(
+    ("labels", "count", "expected"),
+    [
+        ("这 儿 好", 2, [[0, 40, 1], [40, 60, 1]]),
+        ("这 儿 好", 3, [[0, 20, 1], [20, 40, 1], [40, 60, 1]]),
+        ("女 儿 好玩 兒", 4, [[0, 20, 1], [20, 40, 1], [40, 80, 2]]),
+        ("zhe4 r5 er2", 2, [[0, 40, 1], [40, 60, 1]]),
+        ("zh e4 ee er5", 1, [[0, 80, 1]]),
+        ("d ianr3 sh iiir4 zh er4", 3, [[0, 40, 1], [40, 80, 1], [80, 120, 1]]),
+        ("silv n i3 sp1 #2 (笑) n2", 2, [[20, 60, 1], [120, 140, 1]]),
+    ],
+)
+def test_erhua_and_pauses_as_corpora_write_them(labels, count, expected):
+    assert stretches(intervals(*labels.split()), count) == expected
+
+
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_a_time_with_an_exponent_and_no_last_line_break(tmp_path, form):
+    path = tmp_path / "a.TextGrid"
+    save(path, "words", [(0.125, 1, "你"), (1, 2, "好")], form)
+    path.write_text(path.read_text("utf-8").replace("0.125", "6.25e-05").rstrip(), "utf-8")
+    assert annotations.read(path, None, None)["a"] == [(6.25e-05, 1, "你"), (1, 2, "好")]
+
+
 def test_intervals_are_never_cut_to_fit_the_transcript():
     with pytest.raises(InputError, match="has 2 syllables where the transcript has 3"):
         stretches(intervals("ni3", "hao3"), 3)

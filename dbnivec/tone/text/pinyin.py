@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from dbnivec.errors import InputError
@@ -33,19 +33,24 @@ _SPELLINGS = {  # what may follow each group of initials, in pinyin's own spelli
     ("w",): "a o u ai ei an en ang eng",
 }
 _TONE_MARKS = {"\u0304": 1, "\u0301": 2, "\u030c": 3, "\u0306": 3, "\u0300": 4}
+_HUMS = {"n": "en", "ng": "en", "m": "en", "hm": "heng", "hng": "heng"}  # as the nearest syllable
 _LONGEST = len("zhuangr")
 _MAX_WORD = 200  # letters without a space
 
 
 @dataclass(frozen=True)
 class Syllable:
-    """`base` is toneless pinyin, with v for the ü of lü and nü. `tone` is None if not known."""
+    """`base` is toneless pinyin, with v for the ü of lü and nü. `tone` is None if not known.
+
+    `character` is the one that the text has for it, if any; for a number, the one that is said.
+    """
 
     base: str
     initial: str
     final: str
     erhua: bool
     tone: int | None
+    character: str | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         digit = "" if self.tone is None else self.tone or 5
@@ -111,6 +116,8 @@ def _read_run(spelling: str, digit: str) -> list[Syllable]:
         return []
     if digit:
         marks[len(letters) - 1] = int(digit) % 5
+    if letters in _HUMS:
+        return [replace(inventory()[_HUMS[letters]], tone=next(iter(marks.values()), None))]
     run = []
     for syllable, span in _split(letters, sorted(marks)):
         tone = next((marks[at] for at in span if at in marks), None)
