@@ -10,4 +10,4 @@ if [ -z "${DBNIVEC_VENV:-}" ]; then
 fi
 
 export VIRTUAL_ENV=${DBNIVEC_VENV:-$DBNIVEC_ROOT/.venv}
-export PATH=$VIRTUAL_ENV/bin:$DBNIVEC_ROOT/utils:$DBNIVEC_ROOT/steps/emotion:$DBNIVEC_ROOT/steps/tone:$PATH
+export PATH=$VIRTUAL_ENV/bin:$DBNIVEC_ROOT/utils:$DBNIVEC_ROOT/steps/common:$DBNIVEC_ROOT/steps/emotion:$DBNIVEC_ROOT/steps/tone:$PATH

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from dbnivec.emotion.data import class_of, classes
+from dbnivec.emotion.features import MFCC
+from dbnivec.emotion.results import scored_items
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from dbnivec.audio import FULL_SCALE, SAMPLE_RATE
-from dbnivec.emotion.data import class_of, classes
-from dbnivec.emotion.features import MFCC
-from dbnivec.emotion.results import scored_items
 from dbnivec.errors import InputError, reported
 from dbnivec.evaluation.results import summarise
 from dbnivec.evaluation.tables import Table, accuracy_table

@@ -1,10 +1,13 @@
 #!/usr/bin/env python3
-"""Runs a paper's stages for a recipe: run_recipe.py RECIPE_DIR PAPER[,PAPER] [options]."""
+"""Runs a paper's stage list for a recipe anywhere: run_recipe.py DIR emotion|tone [options]."""
 
+import os
+import shlex
 import sys
 from pathlib import Path
 
-from dbnivec.cli.recipe import main
+from dbnivec.cli.new import STAGE_LISTS
 
 recipe, papers, *options = sys.argv[1:]
-main(Path(__file__).resolve().parents[1], Path(recipe).resolve(), papers.split(","), options)
+script = "; ".join(f". {shlex.quote(str(STAGE_LISTS[paper]))}" for paper in papers.split(","))
+os.execvp("bash", ["bash", "-c", script, str(Path(recipe, "run.sh")), *options])

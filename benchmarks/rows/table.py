@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from dbnivec.emotion.data import classes
+from dbnivec.emotion.features import MFCC
 
 from benchmarks.harness import Agreement, Bench, Row
 from benchmarks.recipe_runs import RECIPES, run_recipe
-from dbnivec.emotion.data import classes
-from dbnivec.emotion.features import MFCC
 from dbnivec.emotion.network import Pretrained, stack_path, training_examples
 from dbnivec.emotion.systems import dbn_systems
 from dbnivec.errors import InputError

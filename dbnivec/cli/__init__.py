@@ -11,12 +11,13 @@ import signal
 import sys
 from importlib import import_module
 
-from dbnivec import __version__
 from dbnivec.errors import InputError, reported
+from dbnivec.version import __version__
 
 COMMANDS = {
     "predict": "label recordings with emotions, or their syllables with tones",
     "new": "make a recipe folder that runs without a checkout",
+    "settings": "list every setting of a paper's recipes, with its default",
     "compute-mfcc": "MFCCs, as Kaldi's compute-mfcc-feats and add-deltas",
     "compute-pitch": "voicing score and F0 in Hz, one row per MFCC frame",
     "train-ubm": "train a diagonal UBM, final.dubm",

@@ -1,17 +1,16 @@
 """Frame posteriors from a UBM (diagonal or full) or a DBN, as matrices of frames x components."""
 
 from argparse import Namespace
-from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser, positive
+from dbnivec.emotion.network import read_posterior_model
 from dbnivec.errors import InputError
 from dbnivec.kaldi.posterior import prune
 from dbnivec.kaldi.tables import TableWriter
-from dbnivec.pipeline.kaldi_models import read_ubm
+from dbnivec.models.gmm import Gmm
 
 
 def arguments(parser: Parser) -> None:
@@ -29,10 +28,11 @@ def arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     if not 0 <= args.min_post < 1:
         raise InputError(f"--min-post must be at least 0 and below 1, not {args.min_post}")
-    model, dim = _load(args.model)
+    model = read_posterior_model(args.model)
+    dim = model.means.shape[1] if isinstance(model, Gmm) else None
 
     def one(item: tuple[str, np.ndarray]) -> tuple[str, np.ndarray]:
-        posteriors = model(item[1]).astype(np.float32, copy=False)
+        posteriors = model.posteriors(item[1]).astype(np.float32, copy=False)
         return item[0], prune(posteriors, args.n, args.min_post)
 
     with TableWriter(args.output) as writer:
@@ -41,21 +41,3 @@ def run(args: Namespace) -> None:
             one, streaming.features(args.feats, dim), args.num_threads
         ):
             write(key, posteriors)
-
-
-def _load(name: str) -> tuple[Callable[[np.ndarray], np.ndarray], int | None]:
-    """The function from frames to posteriors, and the feature dimension that it takes."""
-    if _is_safetensors(Path(name)):
-        from dbnivec.emotion.network import load_network
-
-        return load_network(Path(name)).posteriors, None
-    ubm = read_ubm(name)
-    return ubm.posteriors, ubm.means.shape[1]
-
-
-def _is_safetensors(path: Path) -> bool:
-    """Such a file starts with the length of a JSON header, in eight bytes."""
-    if len(path.name) > 255 or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(9)[4:] == b"\0\0\0\0{"

@@ -1,145 +1,170 @@
-"""What a recipe's run.sh does before its first stage: options, settings, and the lock."""
+"""Where utils/stage_list.sh hands over: a run.sh's lines and options become runs."""
 
-import os
+import json
 import platform
 import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
-from importlib import import_module, metadata
+from dataclasses import replace
+from importlib import metadata
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from dbnivec.cli.recipe_options import recipe_parser
+from dbnivec.cli.recipe_options import PAPERS, local_path, parse_options
+from dbnivec.cli.recipe_systems import select_systems
 from dbnivec.errors import InputError, reported
-from dbnivec.files import read_json, read_text, write_json, write_text
-from dbnivec.jobs import queue
-from dbnivec.jobs.task import Task
-from dbnivec.kaldi.conf import parse_conf
-from dbnivec.pipeline.experiment import STATE, Experiment
-from dbnivec.pipeline.step import INSIDE_RUN, LOCAL_LAUNCHER, lock
-from dbnivec.settings import override, parse, to_toml
+from dbnivec.files import read_json
+from dbnivec.jobs.array import launcher_parser
+from dbnivec.jobs.processes import cores, unwind_on_signals
+from dbnivec.jobs.records import STATE
+from dbnivec.models.device import gpu_count
+from dbnivec.pipeline.configuration import configure, flattened, split_assignment
+from dbnivec.pipeline.driver import Driver, Run
+from dbnivec.pipeline.stage_list import Line
+from dbnivec.settings import to_toml
 
 PACKAGES = "dbnivec numpy scipy numba torch scikit-learn soundfile soxr kaldiio pypinyin rjieba"
-NOT_REPEATED = ("work", "config", "stage", "stop_stage")
+REMEMBERED = ("corpus", "test_corpus")  # by a work folder, for later runs
+NOT_REPEATED = ("config", "set", "stage", "stop_stage", "local", "local_options")
 
 
-def main(root: Path, recipe: Path, papers: Sequence[str], arguments: Sequence[str]) -> None:
-    """Start an experiment for each paper, then become the shell that runs their stage lists."""
-    options = vars(recipe_parser(recipe, papers).parse_args(arguments))
-    with reported(f"{recipe.name}/run.sh"):
+def main(script: Path, words: Sequence[str]) -> None:
+    unwind_on_signals()
+    with reported(f"{script.parent.name}/{script.name}"):
+        lists, arguments = _stage_lists(list(words))
+        options = parse_options(script, list(lists), arguments)
         first, last = options["stage"], options["stop_stage"]
         if first is not None and last < first:
             raise InputError(f"--stop-stage {last} comes before --stage {first}")
-        options |= {"cmd": _launcher(options["cmd"]), "device": _device(options["device"])}
-        experiments = _experiments(recipe, papers, options)
-        command = ["bash", str(root / "utils" / "run_stages.sh"), str(first or 0), str(last)]
-        for exp in experiments:
-            _begin(exp, rerun_work=options["work"])
-            command += [str(root / "steps" / exp.paper), str(exp.work)]
-        sys.stdout.flush()
-        os.execvpe("bash", command, os.environ | {INSIDE_RUN: "1"})
+        if options["folds"] == "none" and not options["export"]:
+            raise InputError("--folds none scores nothing; say with --export which system to train")
+        launcher, slots = _launcher(options["cmd"])
+        gpus = _settle_device(options, is_local=not launcher)
+        _check_setting_names(options, list(lists))
+        runs = [
+            _run(script, paper, lines, options, len(lists) > 1) for paper, lines in lists.items()
+        ]
+        for run in select_systems(runs):
+            files = _run_files(run, script, options)
+            jobs = min(options["nj"], slots or options["nj"])
+            Driver(replace(run, options={**run.options, "nj": jobs}), files, launcher, gpus).drive()
 
 
-def _launcher(cmd: str) -> str | None:
-    """The launcher by its full path, since jobs start from the recipe's folder; None for ours."""
+def _stage_lists(words: list[str]) -> tuple[dict[str, list[list[str]]], list[str]]:
+    """Each paper's lines, and run.sh's own arguments. A line comes as its length and its words."""
+    lists: dict[str, list[list[str]]] = {}
+    while length := int(words.pop(0)):
+        (kind, *line), words = words[:length], words[length:]
+        if kind == "paper" and " ".join(line) in PAPERS:
+            lines = lists.setdefault(line[0], [])
+        elif kind == "stage" and lists:
+            lines.append(line)
+        else:
+            raise InputError("write `paper emotion` or `paper tone` before the first stage")
+    return lists, words
+
+
+def _launcher(cmd: str) -> tuple[list[str], int | None]:
+    """The launcher by its full path, or else none and how many jobs this machine runs at a time."""
     program, *rest = shlex.split(cmd) or ["run.py"]
     if program == "run.py":
-        return shlex.join([*LOCAL_LAUNCHER, *rest]) if rest else None
+        local = launcher_parser(None).parse_args(rest)
+        return [], local.max_jobs_run or max(1, cores() // max(1, local.num_threads))
     if not (found := shutil.which(program)):
         raise InputError(f"--cmd: there is no launcher {program}; give its path")
-    return shlex.join([str(Path(found).absolute()), *rest])
+    return [str(Path(found).absolute()), *rest], None  # jobs start from the recipe's folder
 
 
-def _device(name: str) -> str:
-    """`auto` is settled here, so that records say where a network was trained."""
-    from dbnivec.models.device import select
-
-    return select(name).name if name == "auto" else name
-
-
-def _experiments(recipe: Path, papers: Sequence[str], options: dict[str, Any]) -> list[Experiment]:
-    """With two papers, as in the demo, each takes its own systems and a folder of its own."""
-    modules = {paper: import_module(f"dbnivec.{paper}.systems") for paper in papers}
-    export = [options["export"]] if options["export"] else []
-    for name in [*options["systems"], *export]:
-        if not any(module.select(name) for module in modules.values()):
-            known = ", ".join(each for module in modules.values() for each in module.select("all"))
-            raise InputError(f"there is no system {name}; choose from {known}, or paper or all")
-    if export and export[0] in ("paper", "all"):
-        raise InputError("--export takes one system")
-    experiments = []
-    for paper, module in modules.items():
-        names = [each for name in [*options["systems"], *export] for each in module.select(name)]
-        work = Path(options["work"]) / (paper if len(papers) > 1 else "")
-        own = options | {"systems": list(dict.fromkeys(names))}
-        own["export"] = export[0] if export and module.select(export[0]) else None
-        if names:
-            settings = _settings(recipe, paper, options["config"])
-            experiments.append(Experiment(paper, recipe, work, settings, _recalled(work, own)))
-            module.check(experiments[-1])
-    return experiments
+def _settle_device(options: dict[str, Any], is_local: bool) -> int:
+    """`auto` is settled here, so that records say where a network was trained. Counts the GPUs."""
+    gpus = gpu_count() if options["device"] != "cpu" else 0
+    if options["device"] == "auto":
+        options["device"] = "cuda" if gpus else "cpu"
+    if options["device"] == "cuda" and is_local and not gpus:
+        raise InputError("--device cuda: PyTorch finds no GPU here; use --device cpu")
+    return gpus
 
 
-def _recalled(work: Path, options: dict[str, Any]) -> dict[str, Any]:
-    """Without --corpus, a later run goes on with the corpus that the work folder began with."""
-    if options["corpus"] or not (work / STATE / "run.json").exists():
-        return options
-    earlier = read_json(work / STATE / "run.json")["options"]
-    return options | {name: options[name] or earlier[name] for name in ("corpus", "test_corpus")}
+def _own_name(name: str, paper: str) -> str | None:
+    """A setting's name without any `emotion.` or `tone.`; None if the paper has no such setting."""
+    name = name.removeprefix(f"{paper}.")
+    return name if name in flattened(PAPERS[paper].Settings()) else None
 
 
-def _settings(recipe: Path, paper: str, config: str | None) -> Any:
-    """The defaults, then conf/mfcc.conf, conf/<paper>.toml and --config."""
-    settings = import_module(f"dbnivec.{paper}.settings").Settings()
-    own = [recipe / "conf" / name for name in ("mfcc.conf", f"{paper}.toml")]
-    for path in [*filter(Path.exists, own), *([Path(config)] if config else [])]:
-        text = read_text(path)
-        if path.suffix == ".conf" and "--" in text:
-            settings = override(settings, {"mfcc": asdict(parse_conf(text, path, settings.mfcc))})
-        else:
-            settings = parse(settings, text, path, section=paper)
-    return settings
+def _check_setting_names(options: dict[str, Any], papers: Sequence[str]) -> None:
+    swept = [f"{name}={values[0]}" for name, values in options["sweep"]]
+    for assignment in [*options["set"], *swept]:
+        if not any(_own_name(split_assignment(assignment)[0], paper) for paper in papers):
+            configure(PAPERS[papers[0]].Settings(), [], [assignment])  # refuses, with a guess
+    if len(dict(options["sweep"])) < len(swept):
+        raise InputError("--sweep names a setting twice; list all its values in one")
 
 
-def _begin(exp: Experiment, rerun_work: str) -> None:
-    """Take the work folder, and leave in it all that is needed to repeat the run."""
-    lock(exp.work)
-    shutil.rmtree(exp.state / "queues", ignore_errors=True)  # ends what jobs a killed run left
-    texts = {
-        exp.dir / "settings.toml": to_toml(exp.settings),
-        exp.dir / "versions.txt": _versions(),
-        exp.dir / "rerun.sh": _rerun_script(exp, rerun_work),
+def _run(
+    script: Path,
+    paper: str,
+    lines: Sequence[Sequence[str]],
+    options: dict[str, Any],
+    is_one_of_two: bool,
+) -> Run:
+    """Settings are the defaults, then conf/mfcc.conf, conf/<paper>.toml, --config and --set."""
+    recipe, work = script.parent, Path(options["work"], paper * is_one_of_two)
+    files = [
+        path for name in ("mfcc.conf", f"{paper}.toml") if (path := recipe / "conf" / name).exists()
+    ]
+    files += [Path(options["config"])] if options["config"] else []
+    assigned = ((_own_name(n, paper), text) for n, text in map(split_assignment, options["set"]))
+    settings = configure(
+        PAPERS[paper].Settings(), files, [f"{n}={text}" for n, text in assigned if n]
+    )
+    sweep = {own: values for name, values in options["sweep"] if (own := _own_name(name, paper))}
+    for values in product(*sweep.values()):  # an impossible one is refused before any work
+        configure(settings, [], map("=".join, zip(sweep, values, strict=True)))
+    own = options | {
+        "sweep": sweep,
+        "vectors": dict(options["vectors"]),
+        "local": local_path(recipe, paper),
+    }
+    if not options["corpus"] and (work / STATE / "run.json").exists():
+        earlier = read_json(work / STATE / "run.json")["options"]
+        own |= {name: options[name] or earlier[name] for name in REMEMBERED}
+    return Run(recipe, work, [Line.read(line, recipe) for line in lines], settings, own)
+
+
+def _run_files(run: Run, script: Path, options: dict[str, Any]) -> dict[str, str]:
+    """All that is needed to repeat the run."""
+    machine = f"# Python {platform.python_version()}, {platform.platform()}\n"
+    versions = [f"{name}=={metadata.version(name)}\n" for name in PACKAGES.split()]
+    repeated = {name: value for name, value in run.options.items() if name not in NOT_REPEATED}
+    repeated |= {"work": options["work"], "config": run.work / "exp/settings.toml"}
+    words = [str(script), *shlex.split(run.options["local_options"])]
+    for name, value in repeated.items():
+        texts = (
+            [f"{k}={_listed(v)}" for k, v in value.items()]
+            if isinstance(value, dict)
+            else [_listed(value)]
+        )
+        words += [f"--{name.replace('_', '-')}={text}" for text in texts if value is not None]
+    command = " \\\n  ".join(map(shlex.quote, words))
+    return {
+        "exp/settings.toml": to_toml(run.settings),
+        "exp/versions.txt": "".join([machine, *versions]),
+        "exp/rerun.sh": (
+            "#!/usr/bin/env bash\n"
+            "# Repeats this experiment. Add --work DIR to repeat it elsewhere.\n"
+            f'cd {shlex.quote(str(Path.cwd()))} && exec {command} "$@"\n'
+        ),
+        f"{STATE}/run.json": json.dumps(
+            {"options": {name: run.options[name] for name in REMEMBERED}}
+        ),
     }
 
-    def write() -> None:
-        for path, text in texts.items():
-            write_text(path, text)
-        (exp.dir / "rerun.sh").chmod(0o755)
 
-    task = Task("experiment", write, [], list(texts), {})
-    for note in exp.records.make_room(task):
-        print(note)
-    queue.run([task], exp.records)
-    run = {"paper": exp.paper, "recipe": exp.recipe, "options": exp.options}
-    write_json(exp.state / "run.json", run | {"settings": asdict(exp.settings)})
+def _listed(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _versions() -> str:
-    lines = [f"{name}=={metadata.version(name)}" for name in PACKAGES.split()]
-    return "\n".join([f"# Python {platform.python_version()}, {platform.platform()}", *lines, ""])
-
-
-def _rerun_script(exp: Experiment, work: str) -> str:
-    given = {k: v for k, v in exp.options.items() if v is not None and k not in NOT_REPEATED}
-    given |= {"work": work, "config": exp.dir / "settings.toml"}
-    words = [str(exp.recipe / "run.sh")]
-    for name, value in given.items():
-        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        words.append(f"--{name.replace('_', '-')}={text}")
-    command = " \\\n  ".join(map(shlex.quote, words))
-    return (
-        "#!/usr/bin/env bash\n# Repeats this experiment. Add --work DIR to repeat it elsewhere.\n"
-        f'cd {shlex.quote(str(Path.cwd()))} && exec {command} "$@"\n'
-    )
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).parent.resolve() / Path(sys.argv[1]).name, sys.argv[2:])

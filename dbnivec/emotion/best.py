@@ -1,144 +1,131 @@
-"""The system `best` as tasks: its features, its three models, and its scores."""
+"""The system `best` on arrays: three models of an utterance's frames, and their fusion."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from dbnivec.emotion.best_model import (
-    BestSystem,
-    SupervectorSvm,
-    cepstral_frames,
-    fused,
-    supervector,
-    train_network,
-)
-from dbnivec.emotion.classifier import standardised_svm, svm_for
-from dbnivec.emotion.data import class_of, classes, supervision
-from dbnivec.emotion.features import MFCC, audio_frontend
-from dbnivec.emotion.systems import BEST, Exp, folds_for
+from dbnivec.emotion.classifier import Classifier
+from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import functionals
-from dbnivec.features.voice import voice_frames
-from dbnivec.jobs.task import Task, archive
-from dbnivec.kaldi.tables import MatrixTable
+from dbnivec.features.mfcc import add_deltas
 from dbnivec.models.convnets.voice_net import VoiceNet
-from dbnivec.models.gmm import train_gmm
+from dbnivec.models.convnets.voice_training import (
+    Batch,
+    VoiceNetSettings,
+    random_net,
+    train_voice_net,
+)
+from dbnivec.models.gmm import Gmm
+from dbnivec.models.ivector.extractor import baum_welch
 from dbnivec.models.svm.classifiers import LinearSvm
-from dbnivec.pipeline import store, streams
-from dbnivec.pipeline.archives import stack_vectors, with_history, write_history, write_table
-from dbnivec.pipeline.blocks import matrix_blocks
-from dbnivec.pipeline.experiment import Fold
-from dbnivec.pipeline.scoring import scores_of
+from dbnivec.pipeline import store
 
-VOICE, FUNCTIONALS = "voice", "functionals"
-
-
-def describe_voices(exp: Exp) -> Iterator[Task]:
-    if BEST in exp.systems:
-        yield from streams.shard_tasks(exp, _frontend(exp))
+# The exponents of the network's, the functionals' and the supervector's probabilities. They sum
+# to more than 1 because the three are partly independent evidence.
+WEIGHTS = np.array([0.9, 0.4, 0.4])
+RELEVANCE = 4  # frames' worth of trust in the UBM's own means
+CONTOURS = 4  # in the network's prosodic input
+SHORTEST_SHARE = 0.8  # of an utterance that an excerpt for training keeps
+LONGEST_EXCERPT = 640  # frames
 
 
-def list_voices(exp: Exp) -> Iterator[Task]:
-    if BEST in exp.systems:
-        yield from streams.table_tasks(exp, _frontend(exp))
+@dataclass(frozen=True)
+class SupervectorSvm:
+    ubm: Gmm
+    svm: LinearSvm
 
 
-def _frontend(exp: Exp) -> streams.Frontend:
-    def compute(samples: np.ndarray) -> list[np.ndarray]:
-        frames = voice_frames(samples)
-        return [frames, functionals(frames)]
+@dataclass(frozen=True)
+class BestSystem:
+    network: VoiceNet
+    functionals: LinearSvm
+    supervectors: SupervectorSvm
 
-    return audio_frontend(exp, [VOICE, FUNCTIONALS], compute, {})
+    def probabilities(self, samples: np.ndarray) -> np.ndarray:
+        frames = voice.voice_frames(samples)
+        return product_of_members(self.member_posteriors(frames, functionals(frames)))
 
-
-def model_files(exp: Exp, fold: Fold) -> list[Path]:
-    names = "final.net", "functionals.svm", "supervectors.svm"
-    return [exp.folder(BEST, fold) / name for name in names]
-
-
-def load_system(exp: Exp, fold: Fold) -> BestSystem:
-    network, first, second = model_files(exp, fold)
-    return BestSystem(
-        store.load(network, VoiceNet),
-        store.load(first, LinearSvm),
-        store.load(second, SupervectorSvm),
-    )
-
-
-def train_best(exp: Exp) -> Iterator[Task]:
-    settings = exp.settings.best
-    for fold in folds_for(exp, {BEST} & set(exp.systems)):
-        network, first, second = model_files(exp, fold)
-        used, frames, vectors = (exp.table(s, fold, "train") for s in (MFCC, VOICE, FUNCTIONALS))
-        common = {"seed": fold.seed, **supervision(exp, fold)}
-        yield Task(
-            f"{BEST}/{fold.id}/network",
-            partial(_train_network, exp, fold, frames, network),
-            inputs=[used, frames],
-            outputs=with_history(network),
-            settings={"best.network": settings.network, "device": exp.device, **common},
-        )
-        yield Task(
-            f"{BEST}/{fold.id}/functionals",
-            partial(_train_on_functionals, exp, fold, vectors, first),
-            inputs=[used, vectors],
-            outputs=[first],
-            settings={"svm": exp.settings.svm, **common},
-        )
-        yield Task(
-            f"{BEST}/{fold.id}/supervectors",
-            partial(_train_on_supervectors, exp, fold, frames, second),
-            inputs=[used, frames],
-            outputs=[second],
-            settings={"best.ubm": settings.ubm, "svm": exp.settings.svm, **common},
+    def member_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> np.ndarray:
+        """3 x classes."""
+        shifts = supervector(self.supervectors.ubm, cepstral_frames(frames))
+        return np.vstack(
+            [
+                self.network.probabilities(*network_inputs(frames)),
+                self.functionals.probabilities(its_functionals[None]),
+                self.supervectors.svm.probabilities(shifts[None]),
+            ]
         )
 
 
-def _train_network(exp: Exp, fold: Fold, frames: Path, output: Path) -> None:
-    keys, table = exp.keys(MFCC, fold, "train"), MatrixTable(frames)
-    network, history = train_network(
-        lambda index: table[keys[index]],
-        np.array([class_of(exp, key) for key in keys]),
-        len(classes(exp)),
-        exp.settings.best.network,
-        fold.seed,
-        exp.device,
-    )
-    store.save(output, network)
-    write_history(output, history)
+def read_best_system(
+    network: Path, functionals: Path, supervectors: Path
+) -> tuple[BestSystem, tuple[str, ...]]:
+    """From the files of its three models; and its classes."""
+    classifier = store.load(functionals, Classifier)
+    models = store.load(network, VoiceNet), classifier.svm, store.load(supervectors, SupervectorSvm)
+    return BestSystem(*models), classifier.classes
 
 
-def _train_on_functionals(exp: Exp, fold: Fold, vectors: Path, output: Path) -> None:
-    keys = exp.keys(MFCC, fold, "train")
-    store.save(output, standardised_svm(exp, stack_vectors([vectors], keys), keys, fold.seed))
+def product_of_members(posteriors: np.ndarray) -> np.ndarray:
+    """On unfamiliar audio a linear SVM is sure and wrong, so half its belief is spread evenly."""
+    tempered = np.vstack([posteriors[0], (posteriors[1:] + 1 / posteriors.shape[1]) / 2])
+    product = np.prod(tempered ** WEIGHTS[:, None], axis=0)
+    return (product / product.sum()).astype(np.float32)
 
 
-def _train_on_supervectors(exp: Exp, fold: Fold, frames: Path, output: Path) -> None:
-    keys, table = exp.keys(MFCC, fold, "train"), MatrixTable(frames)
-    blocks = matrix_blocks(keys, lambda key: cepstral_frames(table[key]))
-    ubm, _ = train_gmm(blocks, exp.settings.best.ubm, fold.seed)
-    vectors = np.array([supervector(ubm, cepstral_frames(table[key])) for key in keys])
-    store.save(output, SupervectorSvm(ubm, svm_for(exp, vectors, keys, fold.seed)))
+def cepstral_frames(frames: np.ndarray) -> np.ndarray:
+    """frames x 48: 13 cepstra, energy, voicing and pitch, with their derivatives."""
+    bands, energy = voice.log_spectrum(frames)
+    return add_deltas(np.hstack([bands @ voice.DCT[:, 1:14], energy, frames[:, voice.BANDS :]]))
 
 
-def score_best(exp: Exp) -> Iterator[Task]:
-    for fold in exp.folds if BEST in exp.systems else []:
-        tables = [exp.table(stream, fold, "test") for stream in (MFCC, VOICE, FUNCTIONALS)]
-        opinions, scores = exp.folder(BEST, fold) / "opinions.scp", scores_of(exp, BEST, fold)
-        yield Task(
-            f"{BEST}/{fold.id}/scores",
-            partial(_score, exp, fold, opinions, scores),
-            inputs=[*model_files(exp, fold), *tables],
-            outputs=[*archive(opinions), *archive(scores)],
-            settings={},
-        )
+def supervector(ubm: Gmm, frames: np.ndarray) -> np.ndarray:
+    """The whitened statistics of eqs. 2 to 4, which an i-vector would compress."""
+    zeroth, first = baum_welch(frames, ubm.posteriors(frames))
+    counts = zeroth[:, None]
+    shifts = (first - counts * ubm.means) / np.sqrt(ubm.variances * (counts + RELEVANCE))
+    return (np.append(shifts, np.sqrt(counts)) / np.sqrt(len(frames))).astype(np.float32)
 
 
-def _score(exp: Exp, fold: Fold, opinions: Path, scores: Path) -> None:
-    system, keys = load_system(exp, fold), exp.keys(MFCC, fold, "test")
-    frames = MatrixTable(exp.table(VOICE, fold, "test"))
-    vectors = stack_vectors([exp.table(FUNCTIONALS, fold, "test")], keys)
-    found = {key: system.opinions(frames[key], row) for key, row in zip(keys, vectors, strict=True)}
-    write_table(opinions, found.items())
-    write_table(scores, ((key, fused(each)) for key, each in found.items()))
+def network_inputs(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log spectrum; and energy, voicing, pitch and its slope. All are scaled to about +-1."""
+    bands, energy = voice.log_spectrum(frames)
+    voicing, octaves = frames[..., voice.VOICING], frames[..., voice.OCTAVES]
+    slope = np.clip(20 * np.gradient(octaves, axis=-1), -2, 2)
+    prosody = energy[..., 0] / 2 + 1, 3 * voicing - 1.5, 2 * octaves - 0.6, slope
+    return bands / 2 + 1, np.stack(prosody, axis=-1)
+
+
+def train_network(
+    read: Callable[[int], np.ndarray],
+    classes: np.ndarray,
+    num_classes: int,
+    settings: VoiceNetSettings,
+    seed: int,
+    device: str = "cpu",
+) -> tuple[VoiceNet, dict[str, list[float]]]:
+    """`read(i)` gives the frames of the utterance whose class is `classes[i]`.
+
+    Perturbed copies are made here and never stored, so none can reach a test set.
+    """
+    rng, count = np.random.default_rng(seed), len(classes)
+    lengths = np.array([len(read(i)) for i in range(count)])
+
+    def epoch() -> Iterator[Batch]:
+        """Excerpts of like length go together, so that a batch needs no padding."""
+        speeds = perturbation.random_speeds(count, rng)
+        wanted = lengths / speeds * rng.uniform(SHORTEST_SHARE, 1, count)
+        groups = np.array_split(np.argsort(wanted), settings.schedule(count)[1])
+        for group in (groups[i] for i in rng.permutation(len(groups))):
+            # Few distinct lengths, because torch prepares its kernels anew for each.
+            size = voice.LEAST_FRAMES
+            length = int(np.clip(np.median(wanted[group]) // size * size, size, LONGEST_EXCERPT))
+            excerpts = [perturbation.excerpt(read(i), speeds[i], length, rng) for i in group]
+            spectra, prosody = network_inputs(perturbation.perturbed(np.array(excerpts), rng))
+            yield Batch(perturbation.masked(spectra, rng), prosody, classes[group])
+
+    start = random_net(voice.BANDS, CONTOURS, num_classes, settings, seed)
+    counts = np.bincount(classes, minlength=num_classes)
+    return train_voice_net(start, epoch, counts, settings, seed, device)

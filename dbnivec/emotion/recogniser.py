@@ -1,40 +1,28 @@
-"""An exported emotion system, which labels new audio, and stage 11, which writes it."""
+"""An exported emotion system, which labels new audio."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from dbnivec.audio import SAMPLE_RATE
-from dbnivec.emotion import best, pretrained, statistics
-from dbnivec.emotion.best_model import BestSystem
-from dbnivec.emotion.classifier import Classifier, classifier_path
-from dbnivec.emotion.data import classes
-from dbnivec.emotion.features import at_16_khz, frame_features
-from dbnivec.emotion.ivectors import extractor_path
+from dbnivec.audio import FULL_SCALE, SAMPLE_RATE, from_array
+from dbnivec.emotion import statistics
+from dbnivec.emotion.best import BestSystem
+from dbnivec.emotion.classifier import Classifier
 from dbnivec.emotion.network import FrameNetwork
 from dbnivec.emotion.pretrained import PretrainedSystem
-from dbnivec.emotion.results import fusion
-from dbnivec.emotion.systems import BEST, PRETRAINED, Exp, members
 from dbnivec.errors import NoSpeech
+from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.jobs.task import Task
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import Extractor
 from dbnivec.models.ivector.weighted import WeightedExtractor
-from dbnivec.pipeline import store
-from dbnivec.pipeline.bundle import NO_SPEECH, Audio, export_tasks, named_scores, samples_of
-from dbnivec.pipeline.experiment import Fold
-from dbnivec.pipeline.kaldi_models import read_extractor
+from dbnivec.pipeline.bundle import NO_SPEECH, Audio, named_scores, samples_of
 from dbnivec.pipeline.speech import require_speech
 
 LONG_SECONDS = 10.0  # a longer recording gets a label for each window too
 WINDOW_SECONDS = 4.0  # about as long as the corpora's utterances
-BEYOND = {BEST: best, PRETRAINED: pretrained}
 
 
 @dataclass(frozen=True)
@@ -42,13 +30,14 @@ class IvectorSystem:
     """The paper's test path: MFCCs, posteriors, statistics, an i-vector, the SVM."""
 
     mfcc: MfccSettings
+    frontend: FrontendSettings
     posterior_model: Gmm | FrameNetwork
     normalise: bool
     extractor: Extractor | WeightedExtractor
     classifier: Classifier
 
     def probabilities(self, samples: np.ndarray) -> np.ndarray:
-        frames = frame_features(samples, self.mfcc)
+        frames, _ = frame_features(samples, self.mfcc, self.frontend)
         posteriors = statistics.frame_posteriors(self.posterior_model, frames, self.normalise)
         stats = statistics.statistics(frames, posteriors)
         ivectors = self.extractor.extract(*statistics.unpack(stats[None]))
@@ -90,45 +79,17 @@ class Recogniser:
         except NoSpeech:
             return {"label": NO_SPEECH, "scores": {}}
         wideband = at_16_khz(samples, self.sample_rate)
-        scores = fusion(
-            [
-                system.probabilities(samples if isinstance(system, IvectorSystem) else wideband)
-                for system in self.systems
-            ]
-        )
+        members = [
+            system.probabilities(samples if isinstance(system, IvectorSystem) else wideband)
+            for system in self.systems
+        ]
+        scores = np.mean(members, axis=0)
         return {
             "label": self.classes[scores.argmax()],
             "scores": named_scores(self.classes, scores),
         }
 
 
-def export(exp: Exp) -> Iterator[Task]:
-    return export_tasks(exp, partial(_assemble, exp), partial(_parts, exp))
-
-
-def _assemble(exp: Exp, fold: Fold) -> Recogniser:
-    systems = [_load(exp, system, fold) for system in members(str(exp.export))]
-    return Recogniser(tuple(classes(exp)), exp.settings.mfcc, tuple(systems))
-
-
-def _load(exp: Exp, system: str, fold: Fold) -> System:
-    if system in BEYOND:
-        return BEYOND[system].load_system(exp, fold)
-    return IvectorSystem(
-        exp.settings.mfcc,
-        statistics.load_posterior_model(exp, system, fold),
-        statistics.normalises(exp, system),
-        read_extractor(extractor_path(exp, system, fold)),
-        store.load(classifier_path(exp, system, fold), Classifier),
-    )
-
-
-def _parts(exp: Exp, fold: Fold) -> list[Path]:
-    return [file for system in members(str(exp.export)) for file in _files(exp, system, fold)]
-
-
-def _files(exp: Exp, system: str, fold: Fold) -> list[Path]:
-    if system in BEYOND:
-        return BEYOND[system].model_files(exp, fold)
-    files = statistics.posterior_source, extractor_path, classifier_path
-    return [file(exp, system, fold) for file in files]
+def at_16_khz(samples: np.ndarray, rate: float) -> np.ndarray:
+    """As the systems beyond the paper take their audio."""
+    return samples if rate == SAMPLE_RATE else from_array(samples / FULL_SCALE, int(rate))

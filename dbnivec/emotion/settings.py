@@ -1,8 +1,10 @@
 """Every setting of the emotion recipes. Where Xia and Liu give a value, it is the default."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from dbnivec.features.encoder import EncoderSettings
+from dbnivec.features.frontend import FrontendSettings
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.models.convnets.voice_training import VoiceNetSettings
 from dbnivec.models.dbn.network import FinetuneSettings
@@ -27,11 +29,14 @@ class BestSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    PAPER: ClassVar[str] = "emotion"
+
     classes: tuple[str, ...] = setting((), "the classes to keep; empty keeps all")
     given_features: bool = setting(True, "use a data dir's feats.scp, if any, in place of MFCCs")
     speaker_normalisation: bool = setting(False, "reads a test speaker's other utterances")
     length_normalisation: bool = setting(True, "centre i-vectors and scale them to length 1")
     mfcc: MfccSettings = field(default_factory=MfccSettings)
+    frontend: FrontendSettings = field(default_factory=FrontendSettings)
     ubm: GmmSettings = field(default_factory=GmmSettings)
     emotion_gmm: GmmSettings = field(default_factory=lambda: GmmSettings(32, num_iters=10))
     pretrain: RbmSettings = field(default_factory=RbmSettings)

@@ -1,6 +1,6 @@
 """From the systems' class scores to the figures in results.json."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,13 +26,6 @@ class Items:
         speakers = np.unique(self.speakers, return_inverse=True)[1]
         references = np.array([self.classes.index(name) for name in self.references])
         return scores.confusions(speakers, references, class_scores.argmax(1), len(self.classes))
-
-    def prediction_rows(self, class_scores: np.ndarray) -> Iterator[list[str]]:
-        yield ["id", "reference", "hypothesis", "fold", *self.classes]
-        for *start, fold, row in zip(
-            self.ids, self.references, self.folds, class_scores, strict=True
-        ):
-            yield [*start, self.classes[row.argmax()], fold, *(f"{p:.6f}" for p in row.tolist())]
 
 
 def summarise(

@@ -1,8 +1,9 @@
 """Fingerprints of files and values. A file is read again only if its status has changed."""
 
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,37 +18,38 @@ class Fingerprint(NamedTuple):
     digest: str
 
 
-def fingerprint(path: Path, earlier: Fingerprint | None = None) -> Fingerprint | None:
+def fingerprint(path: str) -> Fingerprint | None:
     """None for a file that does not exist."""
-    status = _status(path)
-    if status is None:
-        return None
-    if earlier and earlier.status == status:
-        return earlier
-    return Fingerprint(status, _file_digest(path, status))
+    now = status(path)
+    return Fingerprint(now, _file_digest(path, now)) if now else None
+
+
+def differs(path: str, earlier: Sequence[str] | None) -> bool:
+    """Whether the file's content, or its absence, is not that of an earlier fingerprint."""
+    now = status(path)
+    if not now or not earlier:
+        return bool(now or earlier)
+    return now != earlier[0] and _file_digest(path, now) != earlier[1]
 
 
 def digest(value: object) -> str:
-    """Stands in a task's settings for a value that is too long to keep, such as a list of ids.
-
-    Give it a name in words, like "the corpus": such a setting's values are not shown to users.
-    """
+    """Stands for a value that is too long to keep, such as a list of ids."""
     return xxhash.xxh3_64_hexdigest(json.dumps(value, default=str).encode())
 
 
-def with_archives(paths: Iterable[Path]) -> list[Path]:
+def with_archives(paths: Iterable[str]) -> list[str]:
     """`paths`, each `.scp` followed by the archives that it points into."""
     found = []
     for path in paths:
         found.append(path)
-        if path.suffix == ".scp" and (status := _status(path)):
-            found += _archives(path, status)
+        if path.endswith(".scp") and (now := status(path)):
+            found += _archives(path, now)
     return list(dict.fromkeys(found))
 
 
-def _status(path: Path) -> str | None:
+def status(path: str) -> str | None:
     try:
-        stat = path.stat()
+        stat = os.stat(path)  # noqa: PTH116 (a rerun asks this of every file, and Path is slower)
     except (FileNotFoundError, NotADirectoryError):
         return None
     # ctime too, because `cp -p` and `unzip` can put other bytes under the old size and mtime.
@@ -55,15 +57,15 @@ def _status(path: Path) -> str | None:
 
 
 @cache
-def _file_digest(path: Path, status: str) -> str:
+def _file_digest(path: str, status: str) -> str:
     state = xxhash.xxh3_64()
-    with path.open("rb") as file:
+    with Path(path).open("rb") as file:
         while chunk := file.read(1 << 20):
             state.update(chunk)
     return state.hexdigest()
 
 
 @cache
-def _archives(scp: Path, status: str) -> list[Path]:
-    names = _ARCHIVE_IN_SCP.findall(scp.read_text("utf-8", "surrogateescape"))
-    return [Path(name) for name in dict.fromkeys(names)]
+def _archives(scp: str, status: str) -> list[str]:
+    text = Path(scp).read_text("utf-8", "surrogateescape")
+    return list(dict.fromkeys(_ARCHIVE_IN_SCP.findall(text)))

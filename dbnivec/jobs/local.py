@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from dbnivec.errors import reported
 from dbnivec.jobs.array import JobArray, exit_if_failed, launcher_parser, parse_array
@@ -43,14 +44,22 @@ def run_array(array: JobArray, slots: int) -> None:
 def _logged(array: JobArray, job: int) -> Iterator[subprocess.Popen]:
     line = " ".join(w if w in OPERATORS else shlex.quote(w) for w in array.command_of(job))
     log, started = array.log_of(job), time.time()
-    log.parent.mkdir(parents=True, exist_ok=True)
-    log.write_text(f"# {line}\n# Started at {time.ctime()} on {socket.gethostname()}\n")
+    log_start(log, line)
     with log.open("a") as file:
         shell = ["bash", "-o", "pipefail", "-c", line]
         with child(shell, stdin=subprocess.DEVNULL, stdout=file, stderr=file) as process:
             yield process
-        seconds = time.time() - started
-        file.write(f"# Ended (code {process.returncode}) at {time.ctime()}, {seconds:.1f} s\n")
+    log_end(log, process.returncode, started)
+
+
+def log_start(log: Path, command: str) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    log.write_text(f"# {command}\n# Started at {time.ctime()} on {socket.gethostname()}\n")
+
+
+def log_end(log: Path, code: int | None, started: float) -> None:
+    with log.open("a") as file:
+        file.write(f"# Ended (code {code}) at {time.ctime()}, {time.time() - started:.1f} s\n")
 
 
 if __name__ == "__main__":

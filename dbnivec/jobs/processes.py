@@ -19,6 +19,15 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def use_one_thread() -> None:
+    """Sums come out in another order on more threads. Cores are used by running more jobs."""
+    from threadpoolctl import threadpool_limits
+
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    threadpool_limits(1)  # for those that are loaded already
+
+
 def follow_parent(wanted: Callable[[], bool] = lambda: True) -> None:
     """Send this process SIGTERM once its parent has died or `wanted()` is false."""
     parent = os.getppid()

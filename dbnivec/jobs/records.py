@@ -3,125 +3,168 @@
 import glob
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, is_dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from dbnivec import __version__
 from dbnivec.errors import InputError
 from dbnivec.files import read_json, write_json
-from dbnivec.jobs.fingerprints import Fingerprint, fingerprint, with_archives
+from dbnivec.jobs.fingerprints import differs, fingerprint, status, with_archives
+from dbnivec.jobs.lock import STATE
+from dbnivec.jobs.sources import source_digests
 from dbnivec.jobs.task import Task
+from dbnivec.version import __version__
 
 NEW = "not run yet"
+Record = dict[str, Any]
 
 
 class Records:
-    """One JSON file a task. It claims the outputs before they are written and vouches after."""
+    """One JSON file a task. It claims the outputs before they are written and vouches after.
 
-    def __init__(self, work: Path, folder: Path) -> None:
-        self.work = work
-        self.folder = folder
+    Files inside the work folder are named from there.
+    """
+
+    def __init__(self, work: Path, library_counts: bool = True) -> None:
+        self.work, self.folder = work, work / STATE / "records"
+        self.library_counts = library_counts  # whether an edit of dbnivec itself makes tasks stale
+        self._root = f"{work}{os.sep}"
+        self._earlier: dict[str, list[Any]] | None = None
 
     def stale(self, task: Task) -> str | None:
         """Why the task's outputs do not follow from its inputs and settings; None if they do."""
-        record = self._read(task)
-        if not record:
+        if not (record := self.read(task.name)):
             return NEW
+        if reason := self.outdated(record, task.settings, task.command[0]):
+            return reason
+        for key, then in record["outputs"].items():
+            if not status(path := self.path(key)):
+                return f"{key} is missing"
+            if differs(path, then) and self._is_a_tasks(path):
+                return f"another task has written {key}"
+        inputs = set(map(self.key, with_archives(task.inputs)))
+        if changed := inputs ^ record["inputs"].keys():
+            return (
+                f"{min(changed)} is {'a new' if min(changed) in inputs else 'no longer an'} input"
+            )
+        if (record["settings"], record["patterns"]) != (task.settings, self._keys(task.outputs)):
+            return "its arguments changed"
+        return None
+
+    def outdated(self, record: Record, settings: Mapping[str, str], script: str) -> str | None:
+        """What has changed since a record was made: the code, one of `settings`, or an input."""
         if not record["finished"]:
             return "the last attempt did not finish"
         if record["version"] != __version__:
             return f"made by dbnivec {record['version']}"
         if record["work"] != str(self.work):
             return "the work folder has moved"
-        old, new = record["settings"], _flat(task.settings)
-        for name in {**old, **new}:
-            if old.get(name) != new.get(name):
-                values = f" from {old.get(name)} to {new.get(name)}"
+        own, library = source_digests(script)
+        if own != record["source"][0] and status(script):
+            return f"{Path(script).name} changed"
+        if library != record["source"][1] and status(script) and self.library_counts:
+            return "dbnivec's source changed"
+        for name, old in record["settings"].items():
+            if name != "arguments" and settings.get(name, old) != old:
+                values = f" from {old} to {settings[name]}"
                 return f"{name} changed{values * (not name.startswith('the '))}"
-        for path in task.outputs:
-            if not path.exists() or self._key(path) not in record["outputs"]:
-                return f"{self._key(path)} is missing"
-        inputs = {self._key(path): path for path in with_archives(task.inputs)}
-        for key, path in inputs.items():
-            if key not in record["inputs"] or _differs(path, record["inputs"][key]):
-                return f"{key} changed"
-        dropped = sorted(record["inputs"].keys() - inputs.keys())
-        return f"{dropped[0]} is no longer an input" if dropped else None
+        changed = (key for key, then in record["inputs"].items() if differs(self.path(key), then))
+        return next((f"{key} changed" for key in changed), None)
 
-    def edited(self, task: Task) -> list[Path]:
-        """The task's outputs that somebody else has written or changed."""
-        ours = self._read(task).get("outputs", {})
-        return [path for path in task.outputs if path.exists() and not self._is_ours(path, ours)]
+    def edited(self, task: Task) -> list[str]:
+        """The task's outputs that the user has written or changed."""
+        record, paths = self.read(task.name), _matches(task.outputs)
+        return [path for path in paths if not (self.wrote(record, path) or self._is_a_tasks(path))]
 
     def make_room(self, task: Task) -> Iterator[str]:
-        """Move edited outputs aside and tell of each. Refuse if a file was never the task's."""
-        claimed = self._read(task).get("outputs", {})
+        """Move edited outputs aside and tell of each. Refuse if a file was never a task's."""
         for path in self.edited(task):
-            if self._key(path) not in claimed:
+            if not self._claims(path):
                 raise InputError(f"{path}: dbnivec did not write it; move it or use another --work")
-            backups = (path.with_name(f"{path.name}.edited{n}") for n in itertools.count(1))
-            backup = path.rename(next(each for each in backups if not each.exists()))
-            yield f"{self._key(path)} was edited; kept as {backup.name}"
+            backups = (Path(f"{path}.edited{n}") for n in itertools.count(1))
+            backup = Path(path).rename(next(each for each in backups if not each.exists()))
+            yield f"{self.key(path)} was edited; kept as {backup.name}"
 
     @contextmanager
     def recording(self, task: Task) -> Iterator[None]:
         """Run the task inside this block."""
-        earlier = self._read(task).get("outputs", {})
-        keys = [self._key(path) for path in task.outputs]
+        before = {path: status(path) for path in _matches(task.outputs)}
         record = {
             "finished": False,
             "version": __version__,
             "work": str(self.work),
-            "settings": _flat(task.settings),
+            "script": task.command[0],
+            "source": source_digests(task.command[0]),
+            "settings": task.settings,
+            "inherited": task.inherited,
             "inputs": self._fingerprints(with_archives(task.inputs)),
-            "outputs": earlier | dict.fromkeys(keys),
+            "patterns": self._keys(task.outputs),
+            "outputs": {},
         }
-        write_json(self._path(task), record)
-        for path in task.outputs:
-            for litter in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-                litter.unlink()
+        write_json(self.file(task.name), record)
+        litter = (
+            f"{folder}/.{name}.*.partial" for folder, name in map(os.path.split, task.outputs)
+        )
+        for path in _matches(litter):
+            Path(path).unlink()
         yield
         # What the task no longer writes, such as another corpus's `segments`, must not linger.
-        for key in earlier.keys() - keys:
-            if self._is_ours(self.work / key, earlier):
-                (self.work / key).unlink(missing_ok=True)
-        outputs = self._fingerprints(task.outputs)
-        write_json(self._path(task), record | {"finished": True, "outputs": outputs})
+        for path, earlier in before.items():
+            if status(path) == earlier:
+                Path(path).unlink()
+        outputs = self._fingerprints(_matches(task.outputs))
+        write_json(self.file(task.name), record | {"finished": True, "outputs": outputs})
 
-    def _is_ours(self, path: Path, outputs: Mapping[str, Any]) -> bool:
-        key = self._key(path)
-        return key in outputs and (outputs[key] is None or not _differs(path, outputs[key]))
+    def arrived(self, task: Task) -> bool:
+        """Whether this machine sees all that the task wrote on another."""
+        record = self.read(task.name)
+        return record.get("finished", False) and not self.stale(task) and not self.edited(task)
 
-    def _fingerprints(self, paths: Sequence[Path]) -> dict[str, Fingerprint | None]:
-        return {self._key(path): fingerprint(path) for path in paths}
+    def wrote(self, record: Record, path: str) -> bool:
+        """Whether the file is as the record's task left it, or that task was cut short."""
+        key = self.key(path)
+        if record and not record["finished"]:
+            patterns = record.get("patterns", map(glob.escape, record["outputs"]))
+            return any(fnmatchcase(key, pattern) for pattern in patterns)
+        return key in record.get("outputs", ()) and not differs(path, record["outputs"][key])
 
-    def _key(self, path: Path) -> str:
-        return str(path).removeprefix(f"{self.work}{os.sep}")
+    def names(self) -> list[str]:
+        found = glob.iglob("**/*.json", root_dir=self.folder, recursive=True)  # noqa: PTH207
+        return sorted(name.removesuffix(".json") for name in found)
 
-    def _path(self, task: Task) -> Path:
-        return self.folder / f"{task.name}.json"
+    def read(self, name: str) -> Record:
+        return read_json(self.file(name)) if self.file(name).exists() else {}
 
-    def _read(self, task: Task) -> dict[str, Any]:
-        return read_json(self._path(task)) if self._path(task).exists() else {}
+    def file(self, name: str) -> Path:
+        return self.folder / f"{name}.json"
+
+    def key(self, path: str) -> str:
+        return path.removeprefix(self._root)
+
+    def path(self, key: str) -> str:
+        return key if key.startswith(os.sep) else self._root + key
+
+    def _keys(self, patterns: Iterable[str]) -> list[str]:
+        return [each.removeprefix(glob.escape(self._root)) for each in patterns]
+
+    def _fingerprints(self, paths: Iterable[str]) -> dict[str, Any]:
+        return {self.key(path): fingerprint(path) for path in paths}
+
+    def _is_a_tasks(self, path: str) -> bool:
+        """Whether some task left the file like this, perhaps under an earlier stage list."""
+        return any(then is None or not differs(path, then) for then in self._claims(path))
+
+    def _claims(self, path: str) -> list[Any]:
+        """The fingerprints that any task has left the file with."""
+        if self._earlier is None:
+            self._earlier = {}
+            for name in self.names():
+                for key, then in self.read(name)["outputs"].items():
+                    self._earlier.setdefault(key, []).append(then)
+        return self._earlier.get(self.key(path), [])
 
 
-def _differs(path: Path, recorded: Sequence[str] | None) -> bool:
-    earlier = Fingerprint(*recorded) if recorded else None
-    now = fingerprint(path, earlier)
-    return (now and now.digest) != (earlier and earlier.digest)
-
-
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """Nested settings under dotted names, so that a change can be named."""
-    flat: dict[str, str] = {}
-    for name, value in settings.items():
-        if is_dataclass(value) and not isinstance(value, type):
-            value = asdict(value)
-        if isinstance(value, Mapping):
-            flat |= _flat(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = str(value)
-    return flat
+def _matches(patterns: Iterable[str]) -> list[str]:
+    return [path for pattern in patterns for path in sorted(glob.glob(pattern))]  # noqa: PTH207

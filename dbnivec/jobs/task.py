@@ -1,28 +1,17 @@
 """The unit of work that is recorded, skipped when current, and handed to a job."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Task:
-    """`run()` writes `outputs`, each atomically, from `inputs` and `settings` and nothing else.
-
-    A Kaldi `.scp` among the inputs stands for the archives that it points into as well.
-    """
+    """`command` writes `outputs` from `inputs` and `settings`, and from nothing else."""
 
     name: str
-    run: Callable[[], object]
-    inputs: Sequence[Path]
-    outputs: Sequence[Path]
-    settings: Mapping[str, object]
-    # Too light to be worth a job: the step runs it in its own process.
-    inline: bool = False
-    # Given the names of all pending tasks, does their work at once in place of each `run`.
-    together: Callable[[list[str]], object] | None = None
-
-
-def archive(scp: Path) -> list[Path]:
-    """Both files of a table that a task writes."""
-    return [scp, scp.with_suffix(".ark")]
+    command: Sequence[str]  # a Python script and its arguments
+    inputs: Sequence[str]  # a Kaldi scp stands for the archives that it points into as well
+    outputs: Sequence[str]  # glob patterns of all that it may write
+    settings: Mapping[str, str]
+    # The settings that are simply the run's own. They tell when an earlier run's task is stale.
+    inherited: Sequence[str] = field(default_factory=list)

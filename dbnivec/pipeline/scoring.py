@@ -1,110 +1,94 @@
-"""The last stage of both papers: predictions, results.json, RESULTS.md and report.html."""
+"""What both papers' last stages share: the items, results.json, RESULTS.md and report.html."""
 
-import csv
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from itertools import product
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dbnivec.errors import InputError
 from dbnivec.evaluation import report
-from dbnivec.evaluation.report import Plot
+from dbnivec.evaluation.plots import Plot
+from dbnivec.evaluation.predictions import PREDICTION_COLUMNS, read_items
 from dbnivec.evaluation.results import Items, summarise
 from dbnivec.evaluation.tables import Results, Table, escape
-from dbnivec.files import format_tsv, read_json, write_json, write_text
-from dbnivec.jobs.task import Task
-from dbnivec.pipeline.archives import stack_vectors
-from dbnivec.pipeline.experiment import Experiment, Fold
+from dbnivec.files import read_json, write_json, write_text
+from dbnivec.pipeline.step import option, reads, writes
 
-ITEMS = {"emotion": "utterance", "tone": "syllable"}
+# The parameters that both papers' scoring steps have.
+ITEMS = reads("what is tested: items.tsv")
+PREDICTIONS = reads("SYSTEM/predictions.tsv, and predictions_seedN.tsv for any later seeds")
+RESULTS = writes(
+    "results.json, RESULTS.md and report.html", "RESULTS.md", "results.json", "report.html"
+)
+CORPUS = reads("stage 1's corpus.json")
+SKIPPED = reads("a table of what was left out")
+SIDECARS = reads("a JSON file with `plots` for the report or `notes` for the results")
+SEEDS = option((0,), "each seed that was trained under, in order")
+REPLACED = option((), "a file of the run that the user replaced")
 
 
-def scores_of(exp: Experiment, system: str, fold: Fold) -> Path:
-    """A system's class probabilities for a fold's test items: a table of vectors."""
-    return exp.folder(system, fold) / "scores.scp"
-
-
-def score_task(
-    exp: Experiment,
+def publish(
+    folder: Path,
+    items: Path,
+    predictions: Sequence[Path],
     *,
-    systems: Sequence[str],
-    baseline: str,
-    items: Callable[[], Items],
+    paper: str,
+    noun: str,
     tables: Callable[[Results], Sequence[Table]],
-    plots: Callable[[], Sequence[Plot]],
     conditions: str,
-    inputs: Sequence[Path],
-) -> Iterator[Task]:
-    """`conditions` is a sentence to stand beside the scores; `inputs` what the callables read."""
-    outputs = [exp.dir / name for name in ("results.json", "RESULTS.md", "report.html")]
-    seeds, items = exp.options["seed"], cache(items)
-
-    def archives(system: str, seed: int) -> list[Path]:
-        return [scores_of(exp, system, fold) for fold in exp.folds if fold.seed == seed]
-
-    @cache
-    def pooled(system: str, seed: int) -> np.ndarray:
-        if not items().ids:
-            raise InputError(f"nothing is left to score; see {exp.dir / 'skipped.tsv'}")
-        return stack_vectors(archives(system, seed), items().ids)
-
-    def write_predictions(path: Path, system: str, seed: int) -> None:
-        write_text(path, format_tsv(items().prediction_rows(pooled(system, seed))))
-
-    def score() -> None:
-        scores = {system: {seed: pooled(system, seed) for seed in seeds} for system in systems}
-        results = summarise(items(), scores, baseline) | {"conditions": conditions}
-        _publish(exp, results, tables, plots(), *outputs)
-
-    for system, seed in product(systems, seeds):
-        name = f"{system}/predictions{exp.seed_suffix(seed)}"
-        path = exp.dir / f"{name}.tsv"
-        write = partial(write_predictions, path, system, seed)
-        yield Task(name, write, [*archives(system, seed), *inputs], [path], {}, inline=True)
-    yield Task(
-        "score",
-        score,
-        inputs=[
-            *(scores_of(exp, system, fold) for system in systems for fold in exp.folds),
-            *(exp.dir / name for name in ("skipped.tsv", "corpus.json")),
-            *inputs,
-        ],
-        outputs=outputs,
-        settings={"systems": list(systems), "seed": seeds, "conditions": conditions},
-        inline=True,
-    )
-
-
-def _publish(
-    exp: Experiment,
-    results: dict[str, Any],
-    tables: Callable[[Results], Sequence[Table]],
-    plots: Sequence[Plot],
-    json_path: Path,
-    markdown_path: Path,
-    html_path: Path,
+    baseline: str,
+    corpus: Path | None,
+    skipped: Path | None,
+    sidecars: Sequence[Path],
+    seeds: Sequence[int],
+    replaced: Sequence[str],
 ) -> None:
-    with (exp.dir / "skipped.tsv").open(encoding="utf-8") as file:
-        skipped = list(csv.reader(file, delimiter="\t"))[1:]
-    corpus, seeds = read_json(exp.dir / "corpus.json"), exp.options["seed"]
-    results |= {"corpus": corpus["name"], "skipped": len(skipped), "seeds": seeds}
+    tested, scores, classes = read_items(items), defaultdict[str, dict[int, np.ndarray]](dict), []
+    for path in predictions:
+        columns, runs = read_items(path), scores[path.parent.name]
+        classes = list(columns)[len(PREDICTION_COLUMNS) :]
+        runs[seeds[len(runs)]] = np.equal.outer(columns["hypothesis"], classes)
+    scored = Items(classes, *(tested[name] for name in ("id", "reference", "speaker", "fold")))
+    results = summarise(scored, scores, baseline)
+    about = read_json(corpus) if corpus else {"name": items.parent.name, "note": ""}
+    left_out = list(zip(*read_items(skipped).values(), strict=True)) if skipped else []
+    facts = {path: read_json(path) for path in sidecars}
+    notes = [
+        conditions,
+        about["note"],
+        *(n for each in facts.values() for n in each.get("notes", [])),
+    ]
+    if replaced:
+        notes.append(f"These files are the user's, not the recipe's: {', '.join(replaced)}.")
+    results |= {"conditions": conditions, "corpus": about["name"], "skipped": len(left_out)}
+    results |= {"seeds": list(seeds), "replaced": list(replaced)}
     for figures in results["systems"].values():
-        figures |= {"scored": results["scored"], "skipped": len(skipped)}
+        figures |= {"scored": results["scored"], "skipped": len(left_out)}
     summary = (
-        f"{_counted(results['scored'], ITEMS[exp.paper])} scored and "
-        f"{_counted(len(skipped), 'utterance')} skipped; "
-        f"{_counted(results['speakers'], 'test speaker')} in {_counted(results['folds'], 'fold')}; "
+        f"{_counted(results['scored'], noun)} scored and {_counted(len(left_out), 'utterance')} "
+        f"skipped; {_counted(results['speakers'], 'test speaker')} in "
+        f"{_counted(results['folds'], 'fold')}; "
         + (f"mean ± standard deviation over seeds {seeds}" if seeds[1:] else f"seed {seeds[0]}")
-        + f". {results['conditions']} {corpus['note']}"
-    ).strip()
-    title, shown = f"{exp.paper.capitalize()} recognition: {corpus['name']}", tables(results)
-    parts = [f"# {escape(title)}", summary, *(table.markdown() for table in shown)]
-    write_json(json_path, results)
-    write_text(markdown_path, "\n\n".join(parts) + "\n")
-    write_text(html_path, report.render(title, summary, results, shown, plots, skipped))
+        + f". {' '.join(filter(None, dict.fromkeys(notes)))}"
+    )
+    title, shown = f"{paper.capitalize()} recognition: {about['name']}", tables(results)
+    parts = [f"# {escape(title)}", escape(summary), *(table.markdown() for table in shown)]
+    write_json(folder / "results.json", results)
+    write_text(folder / "RESULTS.md", "\n\n".join(parts) + "\n")
+    page = report.render(title, summary, results, shown, _plots(facts.items()), left_out)
+    write_text(folder / "report.html", page)
+
+
+def _plots(sidecars: Iterable[tuple[Path, dict[str, Any]]]) -> list[Plot]:
+    """One for each title. The first fold gives each series."""
+    merged: dict[str, Any] = {}
+    for path, facts in sidecars:
+        for plot in facts.get("plots", []):
+            series = merged.setdefault(plot["title"], plot | {"series": {}})["series"]
+            for name, points in plot["series"].items():
+                series.setdefault(name or path.parent.parent.name, points)
+    return list(merged.values())
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,131 +1,314 @@
-"""Running one numbered step: plan its tasks, skip the current ones, hand the rest to jobs.
+"""A step: a script whose `main` names, as its parameters, all that it reads and writes.
 
-A planner is a function from the experiment to tasks that do not depend on each other. Planning
-must be quick and write nothing, because each job plans again to find its tasks.
+    @step()
+    def main(feats: Path = reads("features"), ubm: Path = writes("the UBM")) -> None: ...
+
+From those parameters come the script's command line and `--help`, and in a recipe its records.
+A `Path` is a positional argument and a `list[Path]` several; all else is an option.
 """
 
 import argparse
-import atexit
-import fcntl
-import gc
-import os
-import shlex
+import glob
+import inspect
+import runpy
 import sys
-import tempfile
-import time
+import typing
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, NoReturn
 
 from dbnivec.errors import InputError, reported
-from dbnivec.jobs import queue
-from dbnivec.jobs.processes import RUN_MODULE, cores, unwind_on_signals
-from dbnivec.jobs.records import NEW
-from dbnivec.jobs.task import Task
-from dbnivec.pipeline.experiment import STATE, Experiment
+from dbnivec.jobs.processes import use_one_thread
+from dbnivec.pipeline.archives import sidecar
+from dbnivec.pipeline.configuration import configure, flattened, lookup, spelt
 
-Planner = Callable[[Experiment], Iterable[Task]]
-
-LOCAL_LAUNCHER = [*RUN_MODULE, "dbnivec.jobs.local"]
-LOCK_WAIT_SECONDS = 3  # time for what is left of a killed run to notice and end
-INSIDE_RUN = "DBNIVEC_INSIDE_RUN"  # set by run.sh, which holds the lock for its steps
+Given = dict[str, Any]  # a command line by parameter: text, lists of text, or True for a flag
 
 
-def run_step(doc: str | None, *planners: Planner, show: str | None = None) -> None:
-    """The whole of a step's script. `show` names a file under exp/ to print at the end."""
-    parser = argparse.ArgumentParser(description=doc)
-    parser.add_argument("work", type=Path, help="a work folder in which run.sh has been started")
-    parser.add_argument("--force", action="store_true", help="redo current tasks too")
-    parser.add_argument("--check", action="store_true", help="do nothing, but refuse if stale")
-    options = parser.parse_args()
-    unwind_on_signals()
-    with reported(parser.prog):
-        exp = Experiment.load(options.work.resolve())
-        if INSIDE_RUN not in os.environ:
-            lock(exp.work)
-        heading = f"{Path(parser.prog).stem}: {(doc or '').partition(chr(10))[0]}\n"
-        for planner in planners:
-            tasks = list(planner(exp))
-            if options.check:
-                _check(exp, tasks, stage=parser.prog.split("_")[0].lstrip("0"))
-            elif tasks:  # a step that no chosen system needs stays silent
-                print(heading, end="")
-                heading = ""
-                _bring_up_to_date(exp, planner, tasks, options.force)
-        if show and not options.check:
-            print("\n" + (exp.dir / show).read_text("utf-8"))
+@dataclass(frozen=True)
+class Reads:
+    doc: str
+    files: Callable[[Path], Iterable[Path]]
 
 
-def lock(work: Path) -> None:
-    """Keep other runs out of the work folder while this process, or one that it execs, lives."""
-    (work / STATE).mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(work / STATE / "lock", os.O_CREAT | os.O_RDWR, 0o666)
-    os.set_inheritable(descriptor, True)
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.05)
-    raise InputError(f"{work}: another run is using this folder; wait, or choose another --work")
+@dataclass(frozen=True)
+class Writes:
+    doc: str
+    names: tuple[str, ...]
+
+    def patterns(self, path: Path) -> list[str]:
+        if self.names:
+            return [f"{glob.escape(str(path))}/{name}" for name in self.names]
+        archive = [path.with_suffix(".ark")] * (path.suffix == ".scp")
+        return [glob.escape(str(each)) for each in (path, *archive, sidecar(path))]
 
 
-def _check(exp: Experiment, tasks: Sequence[Task], stage: str) -> None:
-    """Before the first stage to run. Outputs that the user put in place are taken as they are."""
-    for task in tasks:
-        reason, edited = exp.records.stale(task), exp.records.edited(task)
-        if edited and reason in (None, NEW):
-            print(f"stage {stage}: using your {edited[0]}")
-        elif reason:
-            state = "missing" if reason == NEW else "stale"
-            raise InputError(
-                f"stage {stage}'s output {task.name} is {state} ({reason}); "
-                f"run without --stage, or from --stage {stage}"
-            )
+@dataclass(frozen=True)
+class Option:
+    doc: str
+    default: Any
 
 
-def _bring_up_to_date(
-    exp: Experiment, planner: Planner, tasks: Sequence[Task], force: bool
-) -> None:
-    pending, reasons = [], Counter[str]()
-    for task in tasks:
-        notes = list(exp.records.make_room(task))
-        for note in notes:
-            print(f"  {note}")
-        reason = "edited" if notes else exp.records.stale(task)
-        if reason or force:
-            pending.append(task)
-            reasons[reason or "forced"] += 1
-    why = "; ".join(reason for reason, _ in reasons.most_common(3))
-    todo = f"{len(pending)} of {len(tasks)} to do" if pending else "up to date"
-    todo += f" ({why})" if why not in ("", NEW) else ""
-    print(f"  {planner.__name__}: {todo}", flush=True)
-    for task in pending:
-        if task.inline:
-            queue.run([task], exp.records)
-    if for_jobs := [task for task in pending if not task.inline]:
-        cmd = exp.options["cmd"]
-        queue.dispatch(
-            for_jobs,
-            worker=[*RUN_MODULE, __name__, planner.__module__, planner.__name__, str(exp.work)],
-            launcher=shlex.split(cmd) if cmd else LOCAL_LAUNCHER,
-            launch_from=exp.recipe,  # where Kaldi's launchers look for path.sh and conf/
-            num_jobs=exp.options["nj"] if cmd else min(exp.options["nj"], cores()),
-            queues=exp.state / "queues",
-            log=exp.dir / "log" / planner.__name__,
+@dataclass(frozen=True)
+class Configured:
+    defaults: Any
+    name: str | None
+
+
+def reads(doc: str, *names: str, files: Callable[[Path], Iterable[Path]] | None = None) -> Any:
+    """A file or a whole folder; or of a folder only the lists `names`, or what `files` finds."""
+
+    def named(path: Path) -> list[Path]:
+        if names:
+            return [path / name for name in names]
+        if path.is_dir():
+            return sorted(each for each in path.rglob("[!.]*") if each.is_file())
+        return [path, sidecar(path)]
+
+    return Reads(f"{doc} ({', '.join(names)})" if names else doc, files or named)
+
+
+def writes(doc: str, *names: str) -> Any:
+    """A file, or in a folder the files that match the patterns `names`. An scp brings its ark."""
+    return Writes(doc, names)
+
+
+def option(default: Any, doc: str) -> Any:
+    return Option(doc, default)
+
+
+def configured(settings: type, name: str | None = None) -> Any:
+    """One of a paper's settings, or a section of them: by default that of the parameter's name."""
+    return Configured(settings(), name)
+
+
+# A recipe passes these on to every step that has them.
+SEED = option(0, "of the random numbers")
+DEVICE = option("cpu", "cpu or cuda")
+CHANNEL = option(None, "of stereo audio, from 0 (default: the loudest)")
+ENCODING = option(None, "of the text files (default: detected)")
+
+
+def step(
+    *, light: bool = False, fingerprint: Callable[..., Mapping[str, str]] | None = None
+) -> Callable[[Callable[..., None]], "Step"]:
+    """Makes a step of the script's `main`, and runs it if the script was started as a program.
+
+    A `light` step is not worth a job. `fingerprint` takes the same arguments as `main`, and
+    names with a digest whatever else decides the outputs.
+    """
+
+    def declare(function: Callable[..., None]) -> Step:
+        declared = Step(function, light, fingerprint)
+        if function.__module__ == "__main__":
+            with reported(declared.script.name):
+                use_one_thread()
+                declared.run(sys.argv[1:])
+        return declared
+
+    return declare
+
+
+@cache
+def load_step(script: str) -> "Step":
+    sys.path.append(str(Path(script).parent))  # so that it finds its own modules
+    found = runpy.run_path(script).get("main")
+    if not isinstance(found, Step):
+        raise InputError(f"{script}: is not a step; put @step() above a function `main`")
+    return found
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+class Step:
+    def __init__(
+        self,
+        function: Callable[..., None],
+        light: bool,
+        fingerprint: Callable[..., Mapping[str, str]] | None,
+    ) -> None:
+        self.function, self.light, self.fingerprint = function, light, fingerprint
+        self.script = Path(function.__globals__["__file__"])
+        self.doc = (function.__globals__["__doc__"] or "").strip()
+        self._parameters = inspect.signature(function, eval_str=True).parameters
+        self.inputs, self.outputs = self._declared(Reads), self._declared(Writes)
+        self.options, self._configured = self._declared(Option), self._declared(Configured)
+        for name in self._parameters.keys() - self._declared(Reads, Writes, Option, Configured):
+            raise InputError(f"{self.script}: declare {name} with reads(), writes() or option()")
+        if not self.outputs:
+            raise InputError(f"{self.script}: writes nothing; declare an output with writes()")
+
+    def _declared(self, *kinds: type) -> dict[str, Any]:
+        return {n: p.default for n, p in self._parameters.items() if isinstance(p.default, kinds)}
+
+    def _type(self, name: str) -> tuple[Any, bool, bool]:
+        """A parameter's own type, whether it is a list of those, and whether it may be None."""
+        kind = self._parameters[name].annotation
+        if kind is inspect.Parameter.empty:
+            kind = type(self.options[name].default or "") if name in self.options else Path
+        if optional := type(None) in typing.get_args(kind):
+            kind = typing.get_args(kind)[0]
+        many = typing.get_origin(kind) is list
+        return typing.get_args(kind)[0] if many else kind, many, optional
+
+    def is_positional(self, name: str) -> bool:
+        return (name in self.inputs or name in self.outputs) and not self._type(name)[2]
+
+    def takes_many(self, name: str) -> bool:
+        return self._type(name)[1]
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The dotted names of the settings that it reads, with their defaults."""
+        return self._flat(
+            {key: lookup(c.defaults, self._section(key)) for key, c in self._configured.items()}
         )
 
+    def _section(self, parameter: str) -> str:
+        name = self._configured[parameter].name
+        return parameter if name is None else name
 
-def _be_a_job(module: str, planner: str, work: str, queue_folder: str) -> None:
-    gc.set_threshold(200_000)  # collecting during numba's import and at exit takes 0.2 s a job
-    atexit.register(gc.freeze)
-    with reported(planner):
-        exp = Experiment.load(Path(work))
-        tempfile.tempdir = os.environ.get("TMPDIR", str(exp.state))  # /tmp may be small, or RAM
-        tasks = list(getattr(import_module(module), planner)(exp))
-        queue.work(Path(queue_folder), tasks, exp.records)
+    def _flat(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        parts = (flattened(arguments[key], self._section(key)) for key in self._configured)
+        return {name: value for part in parts for name, value in part.items()}
+
+    @cached_property
+    def _parser(self) -> argparse.ArgumentParser:
+        parser = _Parser(
+            self.script.name,
+            description=self.doc,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        groups = {
+            Reads: parser.add_argument_group("reads"),
+            Writes: parser.add_argument_group("writes"),
+        }
+        for name, declared in self._declared(Reads, Writes, Option).items():
+            add, doc = (
+                groups.get(type(declared), parser).add_argument,
+                declared.doc.replace("%", "%%"),
+            )
+            (kind, many, _), flag = self._type(name), f"--{name.replace('_', '-')}"
+            if self.is_positional(name):
+                add(name, metavar=name.upper(), nargs="+" if many else None, help=doc)
+            elif kind is bool and not declared.default:
+                add(flag, action="store_true", help=doc)
+            else:
+                default = getattr(declared, "default", None)
+                doc += f" (default {default})".replace("%", "%%") * (default not in (None, "", ()))
+                add(flag, action="append" if many else "store", help=doc)
+        positionals = (
+            f"{n.upper()}{'...' * self.takes_many(n)}"
+            for n in self._parameters
+            if self.is_positional(n)
+        )
+        parser.usage = f"%(prog)s [options] {' '.join(positionals)}"
+        if self._configured:
+            self._add_settings(parser.add_argument_group("settings").add_argument)
+        return parser
+
+    def _add_settings(self, add: Callable[..., object]) -> None:
+        add("--config", action="append", metavar="FILE", help="a TOML file, or Kaldi's mfcc.conf")
+        add("--set", action="append", metavar="NAME=VALUE", help="any setting, by its full name")
+        if any(each.name == "" for each in self._configured.values()):
+            return
+        defaults = next(iter(self._configured.values())).defaults
+        uses = Counter(
+            name.rpartition(".")[2]
+            for name in [*self.settings, *self._declared(Reads, Writes, Option)]
+        )
+        for name, default in self.settings.items():
+            section, _, last = name.rpartition(".")
+            doc = next(
+                f.metadata["doc"] for f in fields(lookup(defaults, section)) if f.name == last
+            )
+            add(
+                f"--{last if uses[last] == 1 else name}".replace("_", "-"),
+                dest="set",
+                action="append",
+                type=lambda text, name=name: f"{name}={text}",
+                metavar="X",
+                help=f"{name}: {doc} (default {spelt(default)})".replace("%", "%%"),
+            )
+
+    def parse(self, words: Sequence[str]) -> Given:
+        return vars(self._parser.parse_intermixed_args(words))
+
+    def words(self, given: Given) -> list[str]:
+        """The inverse of `parse`."""
+        options, positionals = [], []
+        for name in [*self._parameters, "config", "set"]:
+            values = given.get(name, [])
+            for value in values if isinstance(values, list) else [values]:
+                if self.is_positional(name):
+                    positionals.append(value)
+                else:
+                    options.append(
+                        f"--{name.replace('_', '-')}" + f"={value}" * (value is not True)
+                    )
+        return options + positionals
+
+    def arguments(self, given: Given) -> dict[str, Any]:
+        """What `main` is called with. Paths become absolute, as those in an scp should be."""
+        found = {}
+        for name, declared in self._declared(Reads, Writes, Option).items():
+            if name not in given:
+                found[name] = getattr(declared, "default", None)
+            elif self.takes_many(name):
+                found[name] = [self._converted(name, each) for each in given[name]]
+            else:
+                found[name] = self._converted(name, given[name])
+        for name, each in self._configured.items():
+            words = tuple(given.get("config", ())), tuple(given.get("set", ()))
+            found[name] = lookup(_configured(each.defaults, *words), self._section(name))
+        return found
+
+    def _converted(self, name: str, text: Any) -> Any:
+        kind = self._type(name)[0]
+        try:
+            if kind is bool:
+                return {True: True, "true": True, "false": False}[text]
+            if kind is int and int(text) < 0 <= (self.options[name].default or 0):
+                raise ValueError
+            return Path(text).absolute() if kind is Path else kind(text)
+        except (KeyError, ValueError):
+            expected = {bool: "true or false", int: "a whole number from 0"}.get(kind, "a number")
+            raise InputError(
+                f"--{name.replace('_', '-')}: expected {expected}, found {text!r}"
+            ) from None
+
+    def paths(self, arguments: Mapping[str, Any], names: Iterable[str]) -> list[tuple[str, Path]]:
+        """Each path that was given for the parameters `names`, with its parameter."""
+        lists = {n: arguments[n] if self.takes_many(n) else [arguments[n]] for n in names}
+        return [(name, path) for name, paths in lists.items() for path in paths or () if path]
+
+    def recorded(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+        """All but its files that decides what it writes."""
+        options = {f"--{name.replace('_', '-')}": str(arguments[name]) for name in self.options}
+        settings = {name: spelt(value) for name, value in self._flat(arguments).items()}
+        return settings | options | dict(self.fingerprint(**arguments) if self.fingerprint else {})
+
+    def run(self, words: Sequence[str]) -> None:
+        arguments = self.arguments(self.parse(words))
+        for name, path in self.paths(arguments, self.inputs):
+            if not path.exists():
+                raise InputError(f"{path}: does not exist; expected {self.inputs[name].doc}")
+        for name, path in self.paths(arguments, self.outputs):
+            is_folder = bool(self.outputs[name].names)
+            if path.is_dir() and not is_folder:
+                raise InputError(f"{path}: is a folder; name a file for {self.outputs[name].doc}")
+            (path if is_folder else path.parent).mkdir(parents=True, exist_ok=True)
+        self.function(**arguments)
 
 
-if __name__ == "__main__":
-    _be_a_job(*sys.argv[1:])
+@cache
+def _configured(defaults: Any, files: tuple[str, ...], assignments: tuple[str, ...]) -> Any:
+    return configure(defaults, map(Path, files), assignments)

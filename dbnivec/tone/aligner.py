@@ -144,8 +144,12 @@ def train_aligner(
     background, _ = train_gmm(utterances, BACKGROUND, seed)
     aligner = Aligner(hmm, background, usual, least_fit=0.0)
     fits = np.array([aligner.align(*pair).fit for pair in zip(mfccs, transcripts, strict=True)])
+    return replace(aligner, least_fit=outlier_threshold(fits)), history
+
+
+def outlier_threshold(fits: np.ndarray) -> float:
     deviation = 1.48 * np.median(abs(fits - np.median(fits)))  # the standard one, but for outliers
-    return replace(aligner, least_fit=float(np.median(fits) - OUTLYING * deviation)), history
+    return float(np.median(fits) - OUTLYING * deviation)
 
 
 def _flat_start(frames: np.ndarray, chain: Chain) -> np.ndarray:

@@ -8,7 +8,7 @@ from dbnivec.features.pitch import VOICED, pitch
 from dbnivec.files import atomic
 from dbnivec.tone import annotations
 from dbnivec.tone.annotations import Interval
-from dbnivec.tone.features import frame_seconds
+from dbnivec.tone.frontend import frame_seconds
 from dbnivec.tone.recogniser import Answer, Recogniser
 
 TIERS = {"syllables": "syllable", "tone heard": "tone", "tone expected": "expected"}

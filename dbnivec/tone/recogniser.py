@@ -1,9 +1,7 @@
-"""An exported tone system, which labels new audio, and stage 10, which writes it."""
+"""An exported tone system, which labels new audio."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,19 +10,13 @@ from dbnivec.audio import SAMPLE_RATE
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
-from dbnivec.jobs.task import Task
-from dbnivec.pipeline import store
-from dbnivec.pipeline.bundle import NO_SPEECH, Audio, export_tasks, named_scores, samples_of
-from dbnivec.pipeline.experiment import Fold
-from dbnivec.tone.aligner import Aligner
-from dbnivec.tone.alignments import Speech, aligner_path, timed
+from dbnivec.features.prosody import syllable_features
+from dbnivec.pipeline.bundle import NO_SPEECH, Audio, named_scores, samples_of
+from dbnivec.tone.aligner import Aligner, normalised
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
-from dbnivec.tone.best.tasks import model_path
-from dbnivec.tone.classifier import Classifier, classifier_path
-from dbnivec.tone.features import frame_features, frame_seconds
-from dbnivec.tone.syllable_features import networks_path, prosodic_features
-from dbnivec.tone.systems import ARTICULATORY, BEST, TONES, Exp
+from dbnivec.tone.classifier import Classifier
+from dbnivec.tone.frontend import frame_features, frame_seconds, timed
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable
 
@@ -38,11 +30,14 @@ class SvmSystem:
     articulation: Articulation | None
     classifier: Classifier
 
-    def probabilities(self, speech: Speech) -> np.ndarray:
+    def probabilities(
+        self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray, aligner: Aligner
+    ) -> np.ndarray:
         """syllables x tones."""
-        features = [prosodic_features(speech)]
+        features = [syllable_features(pitch, mfccs[:, 0], spans)]
         if self.articulation:
-            features.append(self.articulation.features(speech.normalised, speech.spans))
+            frames = normalised(mfccs, aligner.usual_cepstrum)
+            features.append(self.articulation.features(frames, spans))
         return self.classifier.probabilities(np.hstack(features))
 
 
@@ -83,7 +78,10 @@ class Recogniser:
         except NoSpeech:
             return {"label": NO_SPEECH, "syllables": []}
         spans = self.aligner.align(mfccs, written).spans
-        scores = self.system.probabilities(Speech(mfccs, track, spans, self.aligner.usual_cepstrum))
+        if isinstance(self.system, SvmSystem):
+            scores = self.system.probabilities(mfccs, track, spans, self.aligner)
+        else:
+            scores = self.system.probabilities(mfccs, track, spans)
         return {"syllables": self._describe(written, spans, scores)}
 
     def _describe(
@@ -102,26 +100,3 @@ class Recogniser:
             }
             for (start, end, name), each, row in zip(intervals, written, scores, strict=True)
         ]
-
-
-def export(exp: Exp) -> Iterator[Task]:
-    return export_tasks(exp, partial(_assemble, exp), partial(_parts, exp))
-
-
-def _assemble(exp: Exp, fold: Fold) -> Recogniser:
-    aligner, model, *networks = _parts(exp, fold)
-    system: SvmSystem | ContourModel
-    if exp.export == BEST:
-        system = store.load(model, ContourModel)
-    else:
-        articulation = store.load(networks[0], Articulation) if networks else None
-        system = SvmSystem(articulation, store.load(model, Classifier))
-    own = exp.settings
-    return Recogniser(TONES, own.tones, own.mfcc, own.pitch, store.load(aligner, Aligner), system)
-
-
-def _parts(exp: Exp, fold: Fold) -> list[Path]:
-    if exp.export == BEST:
-        return [aligner_path(exp, fold), model_path(exp, fold)]
-    networks = [networks_path(exp, fold)] if exp.export in ARTICULATORY else []
-    return [aligner_path(exp, fold), classifier_path(exp, str(exp.export), fold), *networks]

@@ -1,6 +1,7 @@
 """Every setting of the tone recipes. Where Chao et al. give a value, it is the default."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
@@ -26,6 +27,8 @@ FINETUNE = FinetuneSettings("sgd", learning_rate=0.01, momentum=0.9, epochs=200,
 
 @dataclass(frozen=True)
 class Settings:
+    PAPER: ClassVar[str] = "tone"
+
     tones: str = setting(
         "spoken",
         "of characters: spoken (with sandhi) or dictionary; pinyin stays as written",

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Both papers on a little synthetic speech, in emotion/ and tone/ under the work folder.
 # It shows that everything runs; its scores say nothing about real speech.
-set -euo pipefail
-recipe=$(dirname -- "$0")
-. "$recipe/path.sh"
-. "$recipe/cmd.sh"
-exec run_recipe.py "$recipe" emotion,tone "$@"
+
+# The stages, which run with this folder's local/ and conf/:
+. "$(dirname -- "$0")/../iemocap/run.sh"
+. "$(dirname -- "$0")/../863/run.sh"

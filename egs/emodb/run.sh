@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # DBN-ivector emotion recognition on EmoDB: German, 10 speakers, 7 emotions.
 # Without --corpus it downloads the corpus.
-set -euo pipefail
-recipe=$(dirname -- "$0")
-. "$recipe/path.sh"
-. "$recipe/cmd.sh"
-exec run_recipe.py "$recipe" emotion "$@"
+
+# The stages, which run with this folder's local/ and conf/:
+. "$(dirname -- "$0")/../iemocap/run.sh"

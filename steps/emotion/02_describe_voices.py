@@ -1,7 +1,29 @@
 #!/usr/bin/env python3
-"""For `best`: spectrum, voicing and pitch, and their functionals."""
+"""For `best`: each frame's spectrum, voicing and pitch, and their functionals."""
 
-from dbnivec.emotion.best import describe_voices, list_voices
-from dbnivec.pipeline.step import run_step
+from pathlib import Path
 
-run_step(__doc__, describe_voices, list_voices)
+import numpy as np
+
+from dbnivec.emotion.recogniser import at_16_khz
+from dbnivec.emotion.settings import Settings
+from dbnivec.features.functionals import functionals
+from dbnivec.features.voice import voice_frames
+from dbnivec.pipeline.data import read_utterances, reads_audio
+from dbnivec.pipeline.extraction import from_audio, write_features
+from dbnivec.pipeline.step import CHANNEL, configured, step, writes
+
+
+@step()
+def main(
+    data: Path = reads_audio(),
+    frames: Path = writes("an scp of frames x 50"),
+    vectors: Path = writes("an scp of each utterance's functionals"),
+    channel: int | None = CHANNEL,
+    rate: float = configured(Settings, "mfcc.sample_frequency"),
+) -> None:
+    def compute(samples: np.ndarray) -> list[np.ndarray]:
+        voice = voice_frames(at_16_khz(samples, rate))
+        return [voice, functionals(voice)]
+
+    write_features(from_audio(read_utterances(data), compute, rate, channel), frames, vectors)

@@ -1,7 +1,43 @@
 #!/usr/bin/env python3
-"""Fusion and scoring."""
+"""Score the systems' predictions: the paper's Tables 1 to 3, with intervals and tests."""
 
-from dbnivec.emotion.results import fuse, score
-from dbnivec.pipeline.step import run_step
+from pathlib import Path
 
-run_step(__doc__, fuse, score, show="RESULTS.md")
+from dbnivec.emotion.settings import Settings
+from dbnivec.emotion.systems import BASELINE
+from dbnivec.emotion.tables import tables
+from dbnivec.pipeline import scoring
+from dbnivec.pipeline.step import configured, option, step
+
+
+@step(light=True)
+def main(
+    items: Path = scoring.ITEMS,
+    predictions: list[Path] = scoring.PREDICTIONS,
+    results: Path = scoring.RESULTS,
+    corpus: Path | None = scoring.CORPUS,
+    skipped: Path | None = scoring.SKIPPED,
+    sidecars: list[Path] | None = scoring.SIDECARS,
+    seed: list[int] = scoring.SEEDS,
+    replaced: list[str] = scoring.REPLACED,
+    baseline: str = option(BASELINE, "what gains and tests are against"),
+    speaker_normalisation: bool = configured(Settings),
+) -> None:
+    conditions = "Without per-speaker normalisation."
+    if speaker_normalisation:
+        conditions = "With per-speaker normalisation of the MFCCs, for the i-vector systems."
+    scoring.publish(
+        results,
+        items,
+        predictions,
+        paper="emotion",
+        noun="utterance",
+        tables=tables,
+        conditions=conditions,
+        baseline=baseline,
+        corpus=corpus,
+        skipped=skipped,
+        sidecars=sidecars or [],
+        seeds=seed,
+        replaced=replaced,
+    )

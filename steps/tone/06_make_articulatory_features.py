@@ -1,7 +1,35 @@
 #!/usr/bin/env python3
-"""19 articulatory features for each syllable."""
+"""The 19 articulatory features of each syllable: the MLPs' mean posteriors.
 
-from dbnivec.pipeline.step import run_step
-from dbnivec.tone.syllable_features import compute_articulation, train_networks
+The first half of the training speakers get theirs from the second half's MLPs, and everybody else
+from the first's. So all features come from MLPs of one strength that never saw the speaker.
+"""
 
-run_step(__doc__, train_networks, compute_articulation)
+from pathlib import Path
+
+import numpy as np
+
+from dbnivec.pipeline import store
+from dbnivec.pipeline.archives import Table, read_sidecar, write_table
+from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.tone.aligner import Aligner, normalised
+from dbnivec.tone.articulation import Articulation
+
+
+@step()
+def main(
+    mfcc: Path = reads("an scp of MFCCs"),
+    spans: Path = reads("an scp of the syllables' spans"),
+    aligner: Path = reads("final.hmm, for its mean cepstrum"),
+    first: Path = reads("half0.mlps"),
+    second: Path = reads("half1.mlps"),
+    features: Path = writes("an scp of syllables x 19"),
+) -> None:
+    cepstra, mean = Table(mfcc), store.load(aligner, Aligner).usual_cepstrum
+    mlps = [store.load(path, Articulation) for path in (first, second)]
+    first_half = set(read_sidecar(first).get("utterances", []))
+
+    def compute(key: str, own: np.ndarray) -> np.ndarray:
+        return mlps[key in first_half].features(normalised(cepstra[key], mean), own.astype(int))
+
+    write_table(features, ((key, compute(key, own)) for key, own in Table(spans).items()))

@@ -1,7 +1,21 @@
 #!/usr/bin/env python3
-"""The model bundle, if --export asks for one."""
+"""Write a packed system as a bundle that labels new audio."""
 
-from dbnivec.pipeline.step import run_step
-from dbnivec.tone.recogniser import export
+from pathlib import Path
 
-run_step(__doc__, export)
+from dbnivec.pipeline import export, store
+from dbnivec.pipeline.step import configured, reads, step
+from dbnivec.tone.recogniser import Recogniser
+from dbnivec.tone.settings import Settings
+
+
+@step(light=True)
+def main(
+    recogniser: Path = reads("final.recogniser"),
+    bundle: Path = export.BUNDLE,
+    corpus: Path | None = export.CORPUS,
+    predictions: Path | None = export.PREDICTIONS,
+    fold: str = export.FOLD,
+    settings: Settings = configured(Settings, ""),
+) -> None:
+    export.export(bundle, store.load(recogniser, Recogniser), settings, corpus, predictions, fold)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dbnivec.tone.alignments import Speech
 
 from dbnivec.emotion import best_model, classifier, network
 from dbnivec.models.convnets.voice_net import VoiceNet
 from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store
 from dbnivec.tone.aligner import Aligner
-from dbnivec.tone.alignments import Speech
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.classifier import Classifier, Fusion

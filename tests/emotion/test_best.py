@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from dbnivec.emotion.best_model import fused, network_inputs, supervector
 from scipy import signal, stats
 
-from dbnivec.emotion.best_model import fused, network_inputs, supervector
 from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import functionals
 from dbnivec.features.mfcc import mel_filters

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from dbnivec.tone.alignments import Aligned
+from dbnivec.tone.syllable_features import halves, networks_path
 from praatio import textgrid
 
 import dbnivec
@@ -15,9 +17,7 @@ from dbnivec.errors import InputError
 from dbnivec.kaldi.tables import MatrixTable
 from dbnivec.pipeline import store
 from dbnivec.pipeline.experiment import Experiment
-from dbnivec.tone.alignments import Aligned
 from dbnivec.tone.articulation import Articulation
-from dbnivec.tone.syllable_features import halves, networks_path
 from tests.recipes import running
 from tests.recipes.mandarin import SENTENCES, SYLLABLES, TINY, pinyin, record
 from tests.recipes.running import results, rows, run, write_csv

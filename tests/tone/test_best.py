@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from dbnivec.tone.alignments import Speech
 
 from benchmarks.voices import Voice, speak
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import VOICED, PitchSettings, pitch
 from dbnivec.models.convnets.syllable_training import IGNORED, NetworkSettings
 from dbnivec.pipeline import store
-from dbnivec.tone.alignments import Speech
 from dbnivec.tone.best.augment import cut, perturb_audio
 from dbnivec.tone.best.citation import citation_forms
 from dbnivec.tone.best.contours import OCTAVES, POINTS, Contours, network_inputs, sample_contours

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from dbnivec.tone.results import PUBLISHED
 
 from dbnivec.evaluation.results import Items, summarise
-from dbnivec.tone.results import PUBLISHED
 from dbnivec.tone.systems import TONES
 
 TEST_SET = [5943, 11508, 13776, 9975, 19614]  # the paper's Table 2

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +19,6 @@ from dbnivec.tone.best.augment import cut, vary_voices
 from dbnivec.tone.best.citation import citation_forms
 from dbnivec.tone.best.contours import Contours, network_inputs, sample_contours
 from dbnivec.tone.text.pinyin import FINALS, INITIALS, TONE_COUNT, Syllable
-
-if TYPE_CHECKING:
-    from dbnivec.tone.alignments import Speech
 
 _INITIALS = ("", *INITIALS)
 
@@ -42,9 +38,9 @@ class ContourModel:
     frame_seconds: float
     nets: tuple[SyllableNet, ...]  # stored as float16, at half the size
 
-    def probabilities(self, speech: "Speech") -> np.ndarray:
+    def probabilities(self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """syllables x tones."""
-        contours = sample_contours(speech.mfccs, speech.pitch, speech.spans, self.frame_seconds)
+        contours = sample_contours(mfccs, pitch, spans, self.frame_seconds)
         inputs = network_inputs(contours)
         return np.mean([net.probabilities(inputs) for net in self._widened], axis=0)
 

@@ -1,0 +1,76 @@
+"""Which systems --systems and --export ask for. A system is whatever a stage list can score."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dbnivec.cli.recipe_options import PAPERS
+from dbnivec.errors import InputError
+from dbnivec.pipeline.driver import Run
+from dbnivec.pipeline.plan import Unavailable
+
+GROUPS = ("paper", "all")
+
+
+def select_systems(runs: Sequence[Run]) -> list[Run]:
+    """With two papers, as in the demo, each takes the systems that it has, if any."""
+    asked, export = runs[0].options["systems"], runs[0].options["export"]
+    if export in GROUPS:
+        raise InputError("--export takes one system")
+    choices = [_Systems(run) for run in runs]
+    for name in [*(asked or []), *filter(None, [export])]:
+        if name not in GROUPS and all(each.lacks(name) for each in choices):
+            known = ", ".join(name for each in choices for name in each.named("all"))
+            raise InputError(
+                f"there is no system {name}, since no stage writes {choices[0].lacks(name)}; "
+                f"choose from {known}, or paper or all"
+            )
+    return [run for each in choices if (run := each.chosen(asked, export))]
+
+
+class _Systems:
+    def __init__(self, run: Run) -> None:
+        self.run, self.paper = run, PAPERS[run.settings.PAPER]
+        self.plan = replace(run, options={**run.options, "folds": None}).plan()
+        outputs = (path for line in run.lines for _, path in line.outputs)
+        folders = (match[1] for path in outputs if (match := re.match(r"exp/([^/{]+)/", path)))
+        names = [name for name in dict.fromkeys(folders) if name not in self.paper.OURS]
+        self.added = [name for name in names if not self.lacks(name)]
+        for name in run.options["vectors"]:
+            if name in (*self.paper.OURS, *GROUPS, *names) or re.fullmatch(
+                r"dbn_(top|smooth)\d.*", name
+            ):
+                raise InputError(f"--vectors: the stage list uses the name {name}; choose another")
+
+    def lacks(self, name: str) -> str | None:
+        """A file that the system's scores would need, and that nothing gives."""
+        try:
+            self.plan.source(f"exp/{name}/{self.plan.placeholders.splits[0]}/scores.scp")
+        except Unavailable as missing:
+            return missing.path
+        return None
+
+    def named(self, word: str) -> list[str]:
+        if word in GROUPS:
+            return self.paper.PAPER if word == "paper" else [*self.paper.all_systems(), *self.added]
+        return [] if self.lacks(word) else [*word.split("+"), word]
+
+    def chosen(self, asked: Sequence[str] | None, export: str | None) -> Run | None:
+        export = export if export and not self.lacks(export) else None
+        words = [
+            *(asked or ["paper", *self.added]),
+            *self.run.options["vectors"],
+            *filter(None, [export]),
+        ]
+        if self.run.options["folds"] == "none":
+            words = [export] if export else []
+        if not (names := [name for word in words for name in self.named(word)]):
+            return None
+        baseline = (self.run.options["baseline"] or "").partition("@")[0]
+        names = list(dict.fromkeys([*self.paper.ALWAYS, *names, *self.named(baseline)]))
+        options = {**self.run.options, "systems": names, "export": export}
+        self.paper.check(self.run.settings, options)
+        unwanted = [name for name in [*self.paper.OURS, *self.added] if name not in names]
+        run = replace(self.run, options=options, unwanted_systems=unwanted)
+        run.plan().wanted(unwanted)  # refuses a list that has a gap
+        return run

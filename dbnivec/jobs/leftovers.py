@@ -1,0 +1,70 @@
+"""What earlier runs made and this one does not: still current, or stale."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from dbnivec.jobs.records import Records
+
+STALE = "stale"  # under the work folder
+
+
+class Leftovers:
+    """The tasks on record other than those `planned`, held against this run's `settings`."""
+
+    def __init__(
+        self, records: Records, planned: Collection[str], settings: Mapping[str, str]
+    ) -> None:
+        self._records, self._settings, self._planned = records, settings, planned
+        self._tasks = {name: records.read(name) for name in records.names() if name not in planned}
+        self._makers = {key: name for name, task in self._tasks.items() for key in task["outputs"]}
+        self._reasons: dict[str, str | None] = {}
+
+    def makers(self, key: str) -> list[str]:
+        """The tasks that left a file, or a folder's files, as they are. None for the user's own."""
+        keys = [key]
+        if Path(self._records.path(key)).is_dir():
+            keys = [each for each in self._makers if each.startswith(f"{key}/")]
+        names = ((self._makers.get(each), self._records.path(each)) for each in keys)
+        return [n for n, path in names if n and self._records.wrote(self._tasks[n], path)]
+
+    def stale(self, name: str) -> str | None:
+        """Why the task, or one that it rests on, would now give something else."""
+        if name not in self._reasons:
+            task, self._reasons[name] = self._tasks[name], None
+            settings = {
+                k: self._settings[k] for k in task.get("inherited", ()) if k in self._settings
+            }
+            makers = (n for key in task["inputs"] if key in self._makers for n in self.makers(key))
+            self._reasons[name] = self._records.outdated(
+                task, settings, task.get("script", "")
+            ) or next(filter(None, map(self.stale, makers)), None)
+        return self._reasons[name]
+
+    def set_aside(self) -> list[str]:
+        """Move the outputs of stale tasks to stale/, under their own names, and return those."""
+        records, moved = self._records, []
+        stale = [name for name in self._tasks if self.stale(name)]
+        current = {key for name in self._planned if stale for key in records.read(name)["outputs"]}
+        for name in stale:
+            task = self._tasks[name]
+            left = [
+                k for k in task["outputs"] if k not in current and Path(records.path(k)).exists()
+            ]
+            ours = [
+                k for k in left if records.wrote(task, records.path(k)) and not k.startswith("/")
+            ]
+            for key in ours:
+                _move(records.work / key, records.work / STALE / key)
+            if ours == left:
+                records.file(name).unlink()
+            moved += ours
+        return moved
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.replace(target)
+    with suppress(OSError):  # folders that are now empty go too
+        for folder in source.parents:
+            folder.rmdir()

@@ -1,0 +1,48 @@
+"""What both papers' export steps share."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dbnivec.evaluation.predictions import read_items
+from dbnivec.files import read_json
+from dbnivec.pipeline.bundle import DESCRIPTION, WEIGHTS, write_bundle
+from dbnivec.pipeline.folds import EVERYTHING
+from dbnivec.pipeline.step import option, reads, writes
+
+BUNDLE = writes("a folder for `dbnivec predict --model`", DESCRIPTION, WEIGHTS)
+CORPUS = reads("stage 1's corpus.json")
+PREDICTIONS = reads("the system's predictions.tsv, for its scores on held-out speakers")
+FOLD = option(EVERYTHING, "the fold that it was trained for")
+
+
+def export(
+    bundle: Path,
+    recogniser: Any,
+    settings: Any,
+    corpus: Path | None,
+    predictions: Path | None,
+    fold: str,
+) -> None:
+    """The system is named after the folder, as in exp/SYSTEM/model and exp/SYSTEM/FOLD/model."""
+    about = read_json(corpus) if corpus else {}
+    description = {
+        "system": bundle.parents[fold != EVERYTHING].name,
+        "corpus": {name: about.get(name, "") for name in ("name", "note")},
+        "fold": fold,
+        "held_out": predictions and _accuracies(predictions),
+        "settings": asdict(settings),
+    }
+    write_bundle(bundle, recogniser, description)
+    if fold == EVERYTHING:
+        print(f"  the model is in {bundle}")
+
+
+def _accuracies(predictions: Path) -> dict[str, float]:
+    columns = read_items(predictions)
+    references = np.unique(columns["reference"], return_inverse=True)[1]
+    right = 100.0 * np.equal(columns["reference"], columns["hypothesis"])
+    recalls = np.bincount(references, right) / np.bincount(references)
+    return {"wa": round(right.mean(), 2), "ua": round(recalls.mean(), 2), "scored": len(right)}

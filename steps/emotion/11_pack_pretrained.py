@@ -1,0 +1,28 @@
+#!/usr/bin/env python3
+"""Pack the SVM of `pretrained` with its encoder's name, for 11_export.py."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from dbnivec.emotion.classifier import Classifier
+from dbnivec.emotion.pretrained import PretrainedSystem, model_folder
+from dbnivec.emotion.recogniser import Recogniser
+from dbnivec.emotion.settings import Settings
+from dbnivec.features.encoder import EncoderSettings
+from dbnivec.features.mfcc import MfccSettings
+from dbnivec.pipeline import store
+from dbnivec.pipeline.step import configured, reads, step, writes
+
+
+@step(light=True)
+def main(
+    svm: Path = reads("final.svm"),
+    recogniser: Path = writes("final.recogniser"),
+    encoder: EncoderSettings = configured(Settings),
+    mfcc: MfccSettings = configured(Settings),
+) -> None:
+    classifier = store.load(svm, Classifier)
+    named = replace(encoder, model=str(model_folder(encoder) or encoder.model))
+    store.save(
+        recogniser, Recogniser(classifier.classes, mfcc, (PretrainedSystem(named, classifier.svm),))
+    )

@@ -1,0 +1,44 @@
+#!/usr/bin/env python3
+"""For the report: the mean pitch contour of each tone."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dbnivec.evaluation.plots import Plot
+from dbnivec.features.pitch import VOICED
+from dbnivec.files import write_json
+from dbnivec.pipeline.archives import Table
+from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.tone.syllables import read_labels, reads_labels
+
+POINTS, UTTERANCES = 10, 1000
+
+
+@step(light=True)
+def main(
+    pitch: Path = reads("an scp of voicing and F0"),
+    labels: Path = reads_labels(),
+    spans: Path = reads("an scp of the syllables' spans"),
+    plot: Path = writes("a JSON file, for the --sidecars of 09_score.py"),
+) -> None:
+    texts, tracks, table = read_labels(labels), Table(pitch), Table(spans)
+    keys, places = list(texts)[:: 1 + len(texts) // UTTERANCES], (np.arange(POINTS) + 0.5) / POINTS
+    contours = []
+    for key in keys:
+        (voicing, f0), (starts, ends) = tracks[key].T, table[key].T[..., None]
+        semitones, frames = 12 * np.log2(f0), (starts + places * (ends - starts)).astype(int)
+        contours.append(semitones[frames] - np.median(semitones[voicing > VOICED]))
+    stacked, tones = (
+        np.concatenate(contours),
+        np.array([s.tone for key in keys for s in texts[key]]),
+    )
+    means = {f"tone {tone}": stacked[tones == tone].mean(0) for tone in np.unique(tones)}
+    figure = Plot(
+        title="Mean pitch contour of each tone",
+        x_label="per cent of the syllable",
+        y_label="semitones from the utterance's median",
+        series={name: ((100 * places).tolist(), mean.tolist()) for name, mean in means.items()},
+        scatter=False,
+    )
+    write_json(plot, {"plots": [figure]})
