@@ -91,7 +91,7 @@ def _read_textgrid(path: Path, tier: str | None, encoding: str | None) -> list[I
     from praatio.utilities.textgrid_io import parseTextgridStr
 
     # praatio reads no exponent, which Praat writes, and drops a last line that has no break.
-    text = read_text(path, encoding) + "\n"
+    text = "".join(f"{line}\n" for line in read_text(path, encoding).splitlines())
     text = _EXPONENT.sub(lambda number: f"{number[1]}{float(number[2]):.17f}", text)
     try:
         tiers = {

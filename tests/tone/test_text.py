@@ -1,5 +1,6 @@
 import re
 import runpy
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -51,15 +52,6 @@ def read(text, spoken=True):
         ("女儿", "nv3 er2"),
         ("臺灣", "tai2 wan1"),
         ("有２个", "you2 liang3 ge4"),
-    ],
-)
-def test_spoken_tones(text, spoken):
-    assert read(text) == spoken
-
-
-@pytest.mark.parametrize(
-    ("text", "spoken"),
-    [
         ("这条路很长", "zhe4 tiao2 lu4 hen3 chang2"),
         ("他还钱了", "ta1 huan2 qian2 le5"),
         ("我得走了", "wo2 dei2 zou3 le5"),
@@ -78,7 +70,7 @@ def test_spoken_tones(text, spoken):
         ("哪里", "na2 li3"),
     ],
 )
-def test_readings_that_need_context(text, spoken):
+def test_spoken_tones(text, spoken):
     assert read(text) == spoken
 
 
@@ -315,6 +307,26 @@ def test_every_dictionary_word_has_a_syllable_for_each_character():
     for word in list(dictionary._cedict())[::40]:
         if re.fullmatch("[\u4e00-\u9fff]+", word):
             assert sum(1 + each.erhua for each in syllables(word)) == len(word), word
+
+
+def is_read_as(text, spoken):
+    """`spoken` has | between the readings that a syllable may have."""
+    try:
+        ours = read(text).split()
+    except InputError:
+        return False
+    allowed = [each.split("|") for each in spoken.split()]
+    return len(ours) == len(allowed) and all(map(list.__contains__, allowed, ours))
+
+
+def test_held_out_phrases():
+    """Model-labelled, and written apart from the rules: change no rule for their sake."""
+    lines = files.read_text(Path(__file__).with_name("held_out_readings.tsv")).splitlines()
+    rows = [line.split("\t") for line in lines[1:]]
+    right = Counter(kind for kind, text, spoken in rows if is_read_as(text, spoken))
+    for kind, total in Counter(kind for kind, *_ in rows).items():
+        print(f"{kind}: {right[kind]} of {total}")
+    assert right.total() >= 0.9 * len(rows)
 
 
 def test_agreement_with_aishell3(corpora):
