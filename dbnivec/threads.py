@@ -1,11 +1,17 @@
 """Work on several cores within one process, for numpy and kernels that release the GIL."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def map_ahead(work: Callable[[A], B], items: Iterable[A], threads: int) -> Iterator[B]:

@@ -4,7 +4,7 @@ import math
 import re
 from itertools import pairwise
 
-from dbnivec.audio.recording import cut_short
+from dbnivec.audio.refusals import cut_short
 
 # An MP3's first frame may be an empty one that tells how many follow.
 MP3_LENGTH_TAG = re.compile(

@@ -8,21 +8,14 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from dbnivec.audio import containers, ffmpeg, wav
 from dbnivec.audio.folders import HEADERLESS
-from dbnivec.audio.recording import (
-    SAMPLE_RATE,
-    NotAudio,
-    Recording,
-    check_size,
-    cut_short,
-    joined,
-    not_audio,
-    rescaled,
-)
+from dbnivec.audio.recording import SAMPLE_RATE, Recording, check_size, joined, rescaled
+from dbnivec.audio.refusals import NotAudio, cut_short, not_audio
 from dbnivec.errors import InputError
 
 MAX_BYTES = 2**32
@@ -60,6 +53,9 @@ def _read_large(file: BinaryIO, size: int, name: str) -> Recording:
     file.seek(0)
     if wav.SIGNATURE.match(head):
         wav.read_header(head, size, name)
+    elif _LIBSNDFILE_FORMATS.match(head):
+        with _sound_file(file, name):
+            pass
     else:
         containers.check_whole(head, size, name)
         with ffmpeg.opened(file, name) as container:
@@ -106,14 +102,21 @@ def _others(data: bytes, name: str) -> Iterator[Recording]:
 
 
 def _with_libsndfile(data: bytes, name: str) -> Recording:
-    import soundfile
-
-    try:
-        with soundfile.SoundFile(io.BytesIO(data)) as file:
-            check_size(name, file.frames, file.channels, file.samplerate)
-            samples = file.read(file.frames, dtype="float32", always_2d=True)
-    except soundfile.LibsndfileError as error:
-        raise not_audio(name, error.error_string.rstrip(".")) from None
+    with _sound_file(io.BytesIO(data), name) as file:
+        samples = file.read(file.frames, dtype="float32", always_2d=True)
     if len(samples) < file.frames:
         raise cut_short(name, len(samples), file.frames, "samples")
     return Recording(name, rescaled(samples, name), file.samplerate)
+
+
+@contextmanager
+def _sound_file(source: BinaryIO, name: str) -> Iterator[Any]:
+    """Refuses a file whose header puts it past the limits."""
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(source) as file:
+            check_size(name, file.frames, file.channels, file.samplerate)
+            yield file
+    except soundfile.LibsndfileError as error:
+        raise not_audio(name, error.error_string.rstrip(".")) from None

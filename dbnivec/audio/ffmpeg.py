@@ -9,14 +9,8 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from dbnivec.audio.containers import MP3_LENGTH_TAG
-from dbnivec.audio.recording import (
-    Recording,
-    check_size,
-    cut_short,
-    joined,
-    not_audio,
-    rescaled,
-)
+from dbnivec.audio.recording import Recording, check_size, joined, rescaled
+from dbnivec.audio.refusals import cut_short, not_audio
 from dbnivec.errors import InputError
 
 if TYPE_CHECKING:
@@ -127,7 +121,7 @@ def _recording(frames: Iterator["AudioFrame"], name: str, rate: int, channels: i
     """From frames of one form. They are converted in blocks, which is far quicker than singly."""
     import av
 
-    queue, to_floats, blocks = av.AudioFifo(), av.AudioResampler("flt"), []
+    queue, to_floats, blocks = av.AudioFifo(), av.AudioResampler("flt"), list[np.ndarray]()
 
     def convert() -> None:
         blocks.extend(each.to_ndarray() for each in to_floats.resample(queue.read()))

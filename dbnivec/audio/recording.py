@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,10 +16,6 @@ MAX_SAMPLES = 2**30  # over all channels
 MIN_RATE, MAX_RATE = 2000, 768000
 
 _FLOAT_HEADROOM = 16  # floats that peak above this cannot have been meant to lie in [-1, 1]
-
-
-class NotAudio(InputError):
-    """Bytes in which a decoder finds no sound."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +65,7 @@ class Recording:
         check_size(self.name, len(samples) * rate // self.rate, 1, rate)
         return soxr.resample(samples, self.rate, rate)
 
-    @cached_property
+    @property
     def loudest(self) -> int:
         if self.num_channels == 1 or not len(self.samples):
             return 0
@@ -118,13 +113,3 @@ def check_size(name: str, length: int, channels: int, rate: int) -> None:
             f"{name}: is past the limit of {MAX_HOURS} hours and {MAX_SAMPLES:,} samples; "
             "split it into shorter recordings"
         )
-
-
-def cut_short(name: str, found: float, stated: float, unit: str) -> InputError:
-    return InputError(f"{name}: cut short, {found} of {stated} {unit}; copy it again")
-
-
-def not_audio(name: str, cause: str) -> NotAudio:
-    return NotAudio(
-        f"{name}: not audio that can be decoded ({cause}); copy it again, or convert it to WAV"
-    )

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbnivec.audio.recording import FULL_SCALE, Recording, check_size, cut_short
+from dbnivec.audio.recording import FULL_SCALE, Recording, check_size
+from dbnivec.audio.refusals import cut_short
 from dbnivec.errors import InputError
 
 SIGNATURE = re.compile(rb"RIFF....WAVE", re.DOTALL)

@@ -19,38 +19,56 @@ Answer = dict[str, Any]
 
 def show(answers: Iterable[Answer], form: str, model: Any) -> int:
     """Print the answers, and the faults to standard error. Returns the number of faults."""
-    table, faults = [[*COLUMNS[model.task], *model.classes]], 0
+    extra = ["channel"] * (model.task == "emotion")  # last, so that it moves no other column
+    table, faults = [[*COLUMNS[model.task], *model.classes, *extra]], 0
     if form == "tsv":
         print(format_tsv(table), end="")
     for answer in answers:
+        answer |= {key: _as_text(answer[key]) for key in ("file", "error") if key in answer}
         if "error" in answer:
             print(f"dbnivec predict: error: {answer['error']}", file=sys.stderr)
             faults += 1
         if form == "json":
             print(json.dumps(answer, ensure_ascii=False), flush=True)
         elif form == "tsv":
-            print(format_tsv(_rows(answer, model, digits=6)), end="", flush=True)
+            print(format_tsv(_rows(answer, model, extra, digits=6)), end="", flush=True)
         else:
-            table += _rows(answer, model, digits=2)
+            table += _rows(answer, model, extra, digits=2)
     if table[1:]:
         print(_aligned(table))
     return faults
 
 
-def _rows(answer: Answer, model: Any, digits: int) -> Iterator[list[str]]:
-    """A row for the whole file and each window, or for each syllable."""
-    if "error" in answer:
-        return
-    parts = [answer, *answer.get("windows", [])]
-    if model.task == "tone":
-        parts = answer["syllables"] or [{"tone": NO_SPEECH}]
-    for part in parts:
+def _as_text(name: str) -> str:
+    """With escapes for what cannot be printed, such as the bytes of a GBK file name."""
+    text = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _rows(answer: Answer, model: Any, extra: list[str], digits: int) -> Iterator[list[str]]:
+    for part in _parts(answer):
         cells = {"file": answer["file"], **part}
+        texts = {name: str(value) for name, value in cells.items() if value is not None}
         scores = part.get("scores", {})
         yield [
-            *("" if cells.get(name) is None else str(cells[name]) for name in COLUMNS[model.task]),
+            *(texts.get(name, "") for name in COLUMNS[model.task]),
             *(f"{scores[name]:.{digits}f}" if scores else "" for name in model.classes),
+            *(texts.get(name, "") for name in extra),
         ]
+
+
+def _parts(answer: Answer) -> list[Answer]:
+    """What gets a row: each syllable, or the whole and each window, for each channel of a call."""
+    if "error" in answer:
+        return []
+    if "syllables" in answer:
+        return answer["syllables"] or [{"tone": NO_SPEECH}]
+    return [
+        {"channel": side.get("channel")} | part
+        for side in answer.get("channels", [answer])
+        for part in (side, *side.get("windows", []))
+    ]
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

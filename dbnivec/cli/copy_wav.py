@@ -1,4 +1,4 @@
-"""Turn any audio (FLAC, MP3, Opus, stereo, any rate) into a mono 16-bit WAV archive for Kaldi."""
+"""Turn any audio (FLAC, MP3, M4A, stereo, any rate) into a mono 16-bit WAV archive for Kaldi."""
 
 from argparse import Namespace
 from functools import partial

@@ -1,27 +1,29 @@
 """Label recordings with emotions, or their syllables with tones.
 
-AUDIO is a file, a folder, a wav.scp or a Kaldi data dir; a `segments` or `text` file beside a
-wav.scp is used. A bad file is reported, the others are still labelled, and the exit status is 1.
+AUDIO is a file, a folder, a spreadsheet, a wav.scp or a Kaldi data dir; a `segments` or `text` file
+beside a wav.scp is used, and so is x.txt or x.lab beside x.wav. A bad file is reported, the others
+are still labelled, and the exit status is 1.
 """
 
-import re
 import sys
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import dbnivec
-from dbnivec.audio import FULL_SCALE, find_audio
+from dbnivec.audio import FULL_SCALE
 from dbnivec.cli.answers import FORMATS, Answer, show
+from dbnivec.cli.inputs import Fault, apply, read_inputs, transcript
 from dbnivec.cli.options import Parser, positive
-from dbnivec.cli.streaming import in_order
+from dbnivec.cli.outputs import Outputs
+from dbnivec.emotion.channels import label_channels
 from dbnivec.errors import InputError
-from dbnivec.jobs.processes import cores
-from dbnivec.kaldi.datadir import Utterance, read_data_dir, read_waves, wav_entry
-from dbnivec.kaldi.lists import read_list
+from dbnivec.kaldi.datadir import Utterance
+from dbnivec.kaldi.waves import Clip
+from dbnivec.threads import cores
 
 
 def arguments(parser: Parser) -> None:
@@ -41,79 +43,40 @@ def run(args: Namespace) -> None:
     model = dbnivec.load(args.model)
     if model.task != "tone" and (args.text or args.textgrid or args.plot):
         raise InputError(f"--text, --textgrid and --plot are for tones, but {args.model} is not")
-    faults = show(_answers(model, args), args.format, model)
-    if faults:
+    inputs = read_inputs(args.audio, args.encoding)
+    label = partial(_emotions, model)
+    if model.task == "tone":
+        outputs = Outputs(each for each in inputs if isinstance(each, Utterance))
+        label = partial(_tones, model, args, outputs)
+    answers = (
+        {"file": each.id, "error": each.message}
+        if isinstance(each, Fault)
+        else {"file": each[0].id} | each[1]
+        for each in apply(label, inputs, model.sample_rate, args.channel, args.num_threads)
+    )
+    if show(answers, args.format, model):
         sys.exit(1)
 
 
-def _answers(model: Any, args: Namespace) -> Iterator[Answer]:
-    """In argument order. The segments of a recording go together, so that it is decoded once."""
-    items = [item for name in args.audio for item in _listed(name, args.encoding)]
-    stems = _stems([item.id for item in items if isinstance(item, Utterance)])
+def _emotions(model: Any, _: Utterance, clip: Clip) -> Answer:
+    def label(samples: np.ndarray) -> Answer:
+        return model.predict(samples / FULL_SCALE, sample_rate=model.sample_rate)
 
-    def label(group: list[Any]) -> list[Answer]:
-        if not isinstance(group[0], Utterance):
-            return group
-        answers, faults = {}, list[str]()
-        for each, samples in read_waves(group, model.sample_rate, args.channel, faults):
-            try:
-                answers[each.id] = _label(model, args, each, samples / FULL_SCALE, stems[each.id])
-            except (InputError, OSError) as error:
-                answers[each.id] = {"error": f"{each.id}: {error}"}
-        return [{"file": u.id} | (answers.get(u.id) or _fault(u.id, faults)) for u in group]
-
-    groups = [list(group) for _, group in groupby(items, lambda item: getattr(item, "wav", None))]
-    for answers in in_order(label, groups, args.num_threads):
-        yield from answers
+    return label_channels(label, clip)
 
 
-def _label(model: Any, args: Namespace, utterance: Utterance, samples: Any, stem: str) -> Answer:
-    if model.task == "emotion":
-        return model.predict(samples, sample_rate=model.sample_rate)
+def _tones(
+    model: Any, args: Namespace, outputs: Outputs, utterance: Utterance, clip: Clip
+) -> Answer:
     from dbnivec.tone import display
 
-    answer = model.predict(samples, args.text or utterance.text, sample_rate=model.sample_rate)
+    samples, text = clip.samples, args.text or transcript(utterance, args.encoding)
+    answer = model.predict(samples / FULL_SCALE, text, sample_rate=model.sample_rate)
     if args.textgrid:
         seconds = len(samples) / model.sample_rate
-        display.write_textgrid(args.textgrid / f"{stem}.TextGrid", answer, seconds)
+        write = partial(display.write_textgrid, answer=answer, seconds=seconds)
+        outputs.save(utterance, args.textgrid, ".TextGrid", write)
     if args.plot:
-        display.write_picture(args.plot / f"{stem}.png", answer, samples * FULL_SCALE, model)
+        write = partial(display.write_picture, answer=answer, samples=samples, model=model)
+        outputs.save(utterance, args.plot, ".png", write)
     return answer
-
-
-def _fault(key: str, faults: list[str]) -> Answer:
-    """The segment's own fault, or else that of its recording."""
-    fault = next((each for each in faults if f"{key}: " in each), faults[0])
-    return {"error": re.sub(rf"^{re.escape(key)}: (?=.*{re.escape(Path(key).name)}: )", "", fault)}
-
-
-def _listed(name: str, encoding: str | None) -> list[Utterance] | list[Answer]:
-    """The utterances that an argument stands for, or the answer that says why there are none."""
-    path = Path(name) / "wav.scp" if (Path(name) / "wav.scp").is_file() else Path(name)
-    try:
-        if path.suffix == ".scp":
-            return _from_scp(path, encoding)
-        files = list(map(str, find_audio(path))) if path.is_dir() else [name]
-        if not files:
-            raise InputError(f"{name}: holds no audio files; check the path")
-        return [Utterance(file, "", wav=wav_entry(Path(file))) for file in files]
-    except InputError as error:
-        return [{"file": name, "error": str(error)}]
-
-
-def _from_scp(path: Path, encoding: str | None) -> list[Utterance]:
-    if path.name == "wav.scp" and path.with_name("segments").exists():
-        return read_data_dir(path.parent, encoding)
-    texts = read_list(path.with_name("text"), encoding) if path.with_name("text").is_file() else {}
-    entries = read_list(path, encoding)
-    return [Utterance(key, "", wav=entry, text=texts.get(key)) for key, entry in entries.items()]
-
-
-def _stems(keys: list[str]) -> dict[str, str]:
-    """A name for each input's TextGrid and picture that no other input has."""
-    stems, seen = {}, Counter[str]()
-    for key in dict.fromkeys(keys):
-        stem = Path(key).stem if Path(key).is_file() else key.replace("/", "_")
-        seen[stem] += 1
-        stems[key] = stem if seen[stem] == 1 else f"{stem}.{seen[stem]}"
-    return stems

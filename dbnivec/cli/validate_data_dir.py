@@ -1,4 +1,7 @@
-"""Check the lists of a data dir, decode its audio and read its features. Reports every fault."""
+"""Check the lists of a data dir, decode its audio and read its features. Reports every fault.
+
+It also lists the recordings that are stereo, have a silent channel or are upsampled.
+"""
 
 from argparse import SUPPRESS, Namespace
 from pathlib import Path
@@ -24,6 +27,7 @@ def run(args: Namespace) -> None:
         features=not args.no_feats,
         channel=args.channel,
         encoding=args.encoding,
+        remark=print,
     )
     speakers = {each.speaker for each in utterances}
     seconds = sum(each.duration or 0 for each in utterances)

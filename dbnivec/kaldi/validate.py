@@ -1,12 +1,18 @@
 """Checking a data dir before any training: its lists, its audio and its features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dbnivec.audio import SAMPLE_RATE
-from dbnivec.kaldi.datadir import Utterance, read_features, read_waves, survey
+from dbnivec.audio import SAMPLE_RATE, Recording
+from dbnivec.audio.channels import hold_different_speech
+from dbnivec.audio.spectra import upsampled_from
+from dbnivec.errors import InputError
+from dbnivec.kaldi.datadir import Utterance, read_features, survey
 from dbnivec.kaldi.lists import by_key, read_lines, refuse
+from dbnivec.kaldi.waves import blame, read_clips
+
+SILENT = 10 ** (-40 / 20)  # of the loudest channel
 
 
 def validate_data_dir(
@@ -16,11 +22,17 @@ def validate_data_dir(
     features: bool = True,
     channel: int | None = None,
     encoding: str | None = None,
+    remark: Callable[[str], None] | None = None,
 ) -> list[Utterance]:
-    """The utterances, with durations if their audio was read. Refuses with every fault at once."""
+    """The utterances, with durations if their audio was read. Refuses with every fault at once.
+
+    `remark` is given a line for each recording that is valid but may not be what its owner thinks.
+    """
     utterances, faults = survey(folder, encoding)
     faults += _speaker_faults(folder, encoding)
-    utterances = readable(utterances, faults, audio=audio, features=features, channel=channel)
+    utterances = readable(
+        utterances, faults, audio=audio, features=features, channel=channel, remark=remark
+    )
     refuse(faults)
     return utterances
 
@@ -32,14 +44,12 @@ def readable(
     audio: bool = True,
     features: bool = True,
     channel: int | None = None,
+    remark: Callable[[str], None] | None = None,
 ) -> list[Utterance]:
     """Those whose audio and features can be read. What is wrong with the rest goes to `faults`."""
     with_audio = [each for each in utterances if audio and each.wav is not None]
     with_features = [each for each in utterances if features and each.feats is not None]
-    durations = {
-        each.id: len(samples) / SAMPLE_RATE
-        for each, samples in read_waves(with_audio, SAMPLE_RATE, channel, faults)
-    }
+    durations = dict(_durations(with_audio, faults, channel, remark))
     have_features = {each.id for each, _ in read_features(with_features, faults)}
     failed = {each.id for each in with_audio if each.id not in durations}
     failed |= {each.id for each in with_features if each.id not in have_features}
@@ -48,6 +58,41 @@ def readable(
         for each in utterances
         if each.id not in failed
     ]
+
+
+def _durations(
+    utterances: Sequence[Utterance],
+    faults: list[str],
+    channel: int | None,
+    remark: Callable[[str], None] | None,
+) -> Iterator[tuple[str, float]]:
+    previous: object = None  # the segments of a recording come together, and share its fault
+    for each, clip in read_clips(utterances, SAMPLE_RATE, channel):
+        if isinstance(clip, InputError):
+            if clip is not previous:
+                faults.append(blame(each, clip))
+            previous = clip
+            continue
+        if remark and clip.recording is not previous and (odd := [*_oddities(clip.recording)]):
+            remark(f"{each.recording or each.id}: {clip.recording.name}: {'; '.join(odd)}")
+        previous = clip.recording
+        yield each.id, len(clip.samples) / SAMPLE_RATE
+
+
+def _oddities(recording: Recording) -> Iterator[str]:
+    if not len(recording.samples):
+        return
+    levels = [each.std() for each in recording.samples.T]
+    if len(levels) > 1:
+        kind = "stereo" if len(levels) == 2 else f"{len(levels)} channels"
+        yield kind + ", with different speech on each" * hold_different_speech(recording)
+    for number, level in enumerate(levels):
+        if level < max(1, SILENT * max(levels)):
+            yield f"channel {number} is silent" if len(levels) > 1 else "silent"
+    if recording.rate < SAMPLE_RATE:
+        yield f"{recording.rate} Hz, so upsampled for a model of {SAMPLE_RATE} Hz"
+    elif lower := upsampled_from(recording.mono(recording.rate), recording.rate):
+        yield f"{recording.rate} Hz, but seems upsampled from {lower} Hz"
 
 
 def _speaker_faults(folder: Path, encoding: str | None) -> list[str]:

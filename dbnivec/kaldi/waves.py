@@ -2,13 +2,17 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import repeat
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from dbnivec import audio
+from dbnivec.audio.channels import hold_different_speech
 from dbnivec.audio.wav import is_unknown_size
 from dbnivec.errors import InputError
 from dbnivec.kaldi import objects
@@ -17,17 +21,34 @@ from dbnivec.kaldi.specifiers import parse_input
 from dbnivec.kaldi.streams import Source, is_command, located, open_input, split_offset
 from dbnivec.kaldi.tables import read_table, tolerate
 
+if TYPE_CHECKING:
+    from dbnivec.kaldi.datadir import Utterance
+
 Loader = Callable[[], audio.Recording | None]
 
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may outlast its recording, as in Kaldi
 _MAX_BYTES = 2**32 - 1024  # what the size fields of a WAV can hold
 
 
+class Clip(NamedTuple):
+    """An utterance's audio."""
+
+    recording: audio.Recording  # all of it, at its own rate
+    samples: np.ndarray
+    # Each channel, `samples` among them, if none was chosen and they hold different speech.
+    parties: Callable[[], list[np.ndarray]]
+
+
 def wav_entry(path: Path) -> str:
+    """`file_entry`, for a list that will be written."""
+    if re.search("[\n\r\ud800-\udfff]", name := str(path.absolute())):
+        raise InputError(f"{name!r}: a list cannot hold a line break or non-UTF-8 bytes; rename it")
+    return file_entry(path)
+
+
+def file_entry(path: Path) -> str:
     """A wav.scp entry that reads this file, whatever its name looks like."""
     name = str(path.absolute())
-    if re.search("[\n\r\ud800-\udfff]", name):
-        raise InputError(f"{name!r}: a list cannot hold a line break or non-UTF-8 bytes; rename it")
     if re.search(r"([|\]\s]|:[0-9]+)$", name):  # it would pass for a pipe, a range or an offset
         return f"cat {shlex.quote(name)} |"
     return name
@@ -73,6 +94,72 @@ def _take_wav(source: Source, _binary: bool) -> bytes:
         raise objects.unexpected("WAV audio", source)
     size = int.from_bytes(header[4:], "little")
     return source.take_rest(_MAX_BYTES) if is_unknown_size(size) else source.take(8 + size)
+
+
+def read_clips(
+    utterances: Iterable["Utterance"], rate: int, channel: int | None = None
+) -> Iterator[tuple["Utterance", Clip | InputError]]:
+    """Each with its audio or its fault, recording by recording, so that each is decoded once."""
+    by_recording = defaultdict(list)
+    for each in utterances:
+        by_recording[each.wav].append(each)
+    for entry, group in by_recording.items():
+        try:
+            if entry is None:
+                raise InputError("has no audio; add a wav.scp")
+            clip = _clipper(read_recording(entry), rate)
+        except InputError as error:
+            yield from zip(group, repeat(error))
+            continue
+        for each in group:
+            chosen = channel if each.channel is None else each.channel
+            try:
+                yield each, clip(chosen, each.start, each.end)
+            except InputError as error:
+                yield each, error
+
+
+def blame(utterance: "Utterance", error: Exception) -> str:
+    """A refusal that names the utterance, and the line that lists it."""
+    return f"{utterance.origin}: {utterance.id}: {error}".removeprefix(": ")
+
+
+def clip_of(
+    source: str | Path | np.ndarray, source_rate: int, rate: int, channel: int | None = None
+) -> Clip:
+    """The whole of a file, or of an array at `source_rate`."""
+    if isinstance(source, np.ndarray):
+        return _clipper(audio.Recording.from_array(source, source_rate), rate)(channel)
+    return _clipper(audio.read(Path(source)), rate)(channel)
+
+
+def _clipper(recording: audio.Recording, rate: int) -> Callable[..., Clip]:
+    """Cuts clips from a recording. Each channel is resampled once, when first needed."""
+    whole = cache(partial(recording.mono, rate))
+    is_call = cache(partial(hold_different_speech, recording))
+    loudest, numbers = recording.loudest, range(recording.num_channels)
+
+    def clip(channel: int | None, start: float | None = None, end: float | None = None) -> Clip:
+        @cache
+        def side(number: int) -> np.ndarray:
+            return whole(number) if start is None else cut(whole(number), rate, start, end or -1)
+
+        def parties() -> list[np.ndarray]:
+            if not is_call():
+                return []
+            sides = list(map(side, numbers))
+            both_speak = start is None or hold_different_speech(
+                audio.Recording(recording.name, np.stack(sides, axis=1), rate)
+            )
+            return sides if both_speak else []
+
+        if channel is not None:
+            return Clip(recording, side(channel), list)
+        if start is not None and is_call() and len(side(loudest)):  # whose turn is it?
+            return Clip(recording, max(map(side, numbers), key=np.var), parties)
+        return Clip(recording, side(loudest), parties)
+
+    return clip
 
 
 def cut(samples: np.ndarray, rate: int, start: float, end: float) -> np.ndarray:
