@@ -20,7 +20,7 @@ from dbnivec.kaldi.tables import read_int_vectors, read_matrices
 from dbnivec.models.hmm import Chain, Hmm, HmmSettings
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_table
-from dbnivec.tone.aligner import chain_of, normalised, train_aligner
+from dbnivec.tone.aligner import AlignerConstants, chain_of, train_aligner
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable, inventory
 
@@ -54,7 +54,9 @@ def align(folder: Path) -> None:
     hmm, texts = store.load(folder / "final.hmm", Hmm), read_list(folder / "text")
 
     def states(key: str, frames: np.ndarray) -> tuple[str, np.ndarray]:
-        chain, _ = chain_of([inventory()[base] for base in texts[key].split()], frames)
+        chain, _ = chain_of(
+            [inventory()[base] for base in texts[key].split()], frames, AlignerConstants()
+        )
         chain = replace(chain, silence_penalties=0 * chain.silence_penalties)
         path, _ = hmm.align(frames, chain)
         return key, chain.states[path].astype(np.int32)
@@ -69,11 +71,14 @@ def _prepare(bench: Bench, folder: Path) -> None:
     mfccs = {path: mfcc(audio.load(path), MfccSettings()) for path in texts}
     some = list(texts)[:: max(1, len(texts) // TRAINING_UTTERANCES)]
     aligner, _ = train_aligner([mfccs[k] for k in some], [texts[k] for k in some], HmmSettings(), 0)
-    feats = {path: normalised(each, aligner.usual_cepstrum) for path, each in mfccs.items()}
+    feats = {path: aligner.normalised(each) for path, each in mfccs.items()}
     store.save(folder / "final.hmm", aligner.hmm)
     write_table(folder / "feats.scp", ((path.stem, each) for path, each in feats.items()))
     (folder / "text.mdl").write_text(_kaldi_model(aligner.hmm))
-    graphs = (f"{k.stem} \n{_kaldi_graph(chain_of(texts[k], feats[k])[0])}\n" for k in texts)
+    graphs = (
+        f"{k.stem} \n{_kaldi_graph(chain_of(texts[k], feats[k], aligner.constants)[0])}\n"
+        for k in texts
+    )
     (folder / "fsts.txt").write_text("".join(graphs))
     write_list(folder / "text", {k.stem: " ".join(s.base for s in texts[k]) for k in texts})
 

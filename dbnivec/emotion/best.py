@@ -1,15 +1,17 @@
 """The system `best` on arrays: three models of an utterance's frames, and their fusion."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from dbnivec.emotion.classifier import Classifier
 from dbnivec.features import perturbation, voice
-from dbnivec.features.functionals import functionals
+from dbnivec.features.functionals import FunctionalConstants, functionals
 from dbnivec.features.mfcc import add_deltas
+from dbnivec.features.voice import VoiceConstants
 from dbnivec.models.convnets.voice_net import VoiceNet
 from dbnivec.models.convnets.voice_training import (
     Batch,
@@ -22,19 +24,36 @@ from dbnivec.models.ivector.extractor import baum_welch
 from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store
 
-# The exponents of the network's, the functionals' and the supervector's probabilities. They sum
-# to more than 1 because the three are partly independent evidence.
-WEIGHTS = np.array([0.9, 0.4, 0.4])
-RELEVANCE = 4  # frames' worth of trust in the UBM's own means
+RELEVANCE = 4.0  # the relevance factor of MAP adaptation, in frames
 CONTOURS = 4  # in the network's prosodic input
 SHORTEST_SHARE = 0.8  # of an utterance that an excerpt for training keeps
 LONGEST_EXCERPT = 640  # frames
 
 
 @dataclass(frozen=True)
+class BestConstants:
+    """Stored with a model."""
+
+    version: Literal[1] = 1  # of `cepstral_frames`, `supervector` and `network_inputs`
+    voice: VoiceConstants = field(default_factory=VoiceConstants)
+    functionals: FunctionalConstants = field(default_factory=FunctionalConstants)
+    # The exponents of the network's, the functionals' and the supervector's posteriors. They sum
+    # to more than 1 because the three are partly independent evidence.
+    fusion_weights: tuple[float, float, float] = (0.9, 0.4, 0.4)
+    # On unfamiliar audio a linear SVM is overconfident, so this share of its posterior is uniform.
+    svm_smoothing: float = 0.5
+
+
+@dataclass(frozen=True)
 class SupervectorSvm:
+    """What supervectors.svm holds."""
+
     ubm: Gmm
+    relevance: float
     svm: LinearSvm
+
+    def probabilities(self, cepstra: np.ndarray) -> np.ndarray:
+        return self.svm.probabilities(supervector(self.ubm, cepstra, self.relevance)[None])[0]
 
 
 @dataclass(frozen=True)
@@ -42,19 +61,19 @@ class BestSystem:
     network: VoiceNet
     functionals: LinearSvm
     supervectors: SupervectorSvm
+    constants: BestConstants
 
     def probabilities(self, samples: np.ndarray) -> np.ndarray:
-        frames = voice.voice_frames(samples)
-        return product_of_members(self.member_posteriors(frames, functionals(frames)))
+        posteriors = self.member_posteriors(*describe_voice(samples, self.constants))
+        return product_of_members(posteriors, self.constants)
 
     def member_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> np.ndarray:
         """3 x classes."""
-        shifts = supervector(self.supervectors.ubm, cepstral_frames(frames))
         return np.vstack(
             [
-                self.network.probabilities(*network_inputs(frames)),
+                self.network.probabilities(*network_inputs(frames, self.constants.voice)),
                 self.functionals.probabilities(its_functionals[None]),
-                self.supervectors.svm.probabilities(shifts[None]),
+                self.supervectors.probabilities(cepstral_frames(frames, self.constants.voice)),
             ]
         )
 
@@ -65,33 +84,41 @@ def read_best_system(
     """From the files of its three models; and its classes."""
     classifier = store.load(functionals, Classifier)
     models = store.load(network, VoiceNet), classifier.svm, store.load(supervectors, SupervectorSvm)
-    return BestSystem(*models), classifier.classes
+    return BestSystem(*models, BestConstants()), classifier.classes
 
 
-def product_of_members(posteriors: np.ndarray) -> np.ndarray:
-    """On unfamiliar audio a linear SVM is sure and wrong, so half its belief is spread evenly."""
-    tempered = np.vstack([posteriors[0], (posteriors[1:] + 1 / posteriors.shape[1]) / 2])
-    product = np.prod(tempered ** WEIGHTS[:, None], axis=0)
+def describe_voice(samples: np.ndarray, constants: BestConstants) -> tuple[np.ndarray, np.ndarray]:
+    """The frames of audio at 16 kHz, and their functionals."""
+    frames = voice.voice_frames(samples, constants.voice)
+    return frames, functionals(frames, constants.voice, constants.functionals)
+
+
+def product_of_members(posteriors: np.ndarray, constants: BestConstants) -> np.ndarray:
+    """The weighted product rule, on 3 x classes."""
+    share = constants.svm_smoothing
+    svms = (1 - share) * posteriors[1:] + share / posteriors.shape[1]
+    exponents = np.array(constants.fusion_weights)[:, None]
+    product = np.prod(np.vstack([posteriors[0], svms]) ** exponents, axis=0)
     return (product / product.sum()).astype(np.float32)
 
 
-def cepstral_frames(frames: np.ndarray) -> np.ndarray:
+def cepstral_frames(frames: np.ndarray, constants: VoiceConstants) -> np.ndarray:
     """frames x 48: 13 cepstra, energy, voicing and pitch, with their derivatives."""
-    bands, energy = voice.log_spectrum(frames)
+    bands, energy = voice.log_spectrum(frames, constants)
     return add_deltas(np.hstack([bands @ voice.DCT[:, 1:14], energy, frames[:, voice.BANDS :]]))
 
 
-def supervector(ubm: Gmm, frames: np.ndarray) -> np.ndarray:
+def supervector(ubm: Gmm, frames: np.ndarray, relevance: float) -> np.ndarray:
     """The whitened statistics of eqs. 2 to 4, which an i-vector would compress."""
     zeroth, first = baum_welch(frames, ubm.posteriors(frames))
     counts = zeroth[:, None]
-    shifts = (first - counts * ubm.means) / np.sqrt(ubm.variances * (counts + RELEVANCE))
+    shifts = (first - counts * ubm.means) / np.sqrt(ubm.variances * (counts + relevance))
     return (np.append(shifts, np.sqrt(counts)) / np.sqrt(len(frames))).astype(np.float32)
 
 
-def network_inputs(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def network_inputs(frames: np.ndarray, constants: VoiceConstants) -> tuple[np.ndarray, np.ndarray]:
     """The log spectrum; and energy, voicing, pitch and its slope. All are scaled to about +-1."""
-    bands, energy = voice.log_spectrum(frames)
+    bands, energy = voice.log_spectrum(frames, constants)
     voicing, octaves = frames[..., voice.VOICING], frames[..., voice.OCTAVES]
     slope = np.clip(20 * np.gradient(octaves, axis=-1), -2, 2)
     prosody = energy[..., 0] / 2 + 1, 3 * voicing - 1.5, 2 * octaves - 0.6, slope
@@ -123,7 +150,8 @@ def train_network(
             size = voice.LEAST_FRAMES
             length = int(np.clip(np.median(wanted[group]) // size * size, size, LONGEST_EXCERPT))
             excerpts = [perturbation.excerpt(read(i), speeds[i], length, rng) for i in group]
-            spectra, prosody = network_inputs(perturbation.perturbed(np.array(excerpts), rng))
+            perturbed = perturbation.perturbed(np.array(excerpts), rng)
+            spectra, prosody = network_inputs(perturbed, VoiceConstants())
             yield Batch(perturbation.masked(spectra, rng), prosody, classes[group])
 
     start = random_net(voice.BANDS, CONTOURS, num_classes, settings, seed)

@@ -1,6 +1,6 @@
 """An exported emotion system, which labels new audio."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -19,10 +19,7 @@ from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import Extractor
 from dbnivec.models.ivector.weighted import WeightedExtractor
 from dbnivec.pipeline.bundle import NO_SPEECH, Audio, named_scores, samples_of
-from dbnivec.pipeline.speech import require_speech
-
-LONG_SECONDS = 10.0  # a longer recording gets a label for each window too
-WINDOW_SECONDS = 4.0  # about as long as the corpora's utterances
+from dbnivec.pipeline.speech import SpeechCheck, require_speech
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,10 @@ class Recogniser:
     task: ClassVar[str] = "emotion"
     classes: tuple[str, ...]
     mfcc: MfccSettings
-    systems: tuple[System, ...]  # several are fused
+    systems: tuple[System, ...]  # their probabilities are averaged
+    speech_check: SpeechCheck = field(default_factory=SpeechCheck)
+    long_seconds: float = 10.0  # a longer recording gets a label for each window too
+    window_seconds: float = 4.0  # about as long as the corpora's utterances
 
     @property
     def sample_rate(self) -> int:
@@ -64,8 +64,9 @@ class Recogniser:
         """`label` and `scores` of a file, or of an array at `sample_rate`; `windows` if long."""
         samples = samples_of(audio, sample_rate, self.sample_rate, channel)
         answer, seconds = self._label(samples), len(samples) / self.sample_rate
-        if seconds > LONG_SECONDS:
-            edges = np.linspace(0, len(samples), round(seconds / WINDOW_SECONDS) + 1).astype(int)
+        if seconds > self.long_seconds:
+            count = round(seconds / self.window_seconds)
+            edges = np.linspace(0, len(samples), count + 1).astype(int)
             answer["windows"] = [
                 {"start": round(a / self.sample_rate, 2), "end": round(b / self.sample_rate, 2)}
                 | self._label(samples[a:b])
@@ -75,7 +76,7 @@ class Recogniser:
 
     def _label(self, samples: np.ndarray) -> dict[str, Any]:
         try:
-            require_speech(samples, self.mfcc)
+            require_speech(samples, self.mfcc, self.speech_check)
         except NoSpeech:
             return {"label": NO_SPEECH, "scores": {}}
         wideband = at_16_khz(samples, self.sample_rate)

@@ -9,10 +9,9 @@ from dbnivec.features.mfcc import add_deltas
 from dbnivec.features.voice import (
     BANDS,
     DCT,
-    DEFAULT,
     OCTAVES,
     VOICING,
-    VoiceSettings,
+    VoiceConstants,
     log_spectrum,
 )
 
@@ -20,7 +19,7 @@ BROAD_BANDS, CEPSTRA = 16, 14
 
 
 @dataclass(frozen=True)
-class FunctionalSettings:
+class FunctionalConstants:
     """Stored with a model."""
 
     version: Literal[1] = 1  # of all else in this module
@@ -29,11 +28,8 @@ class FunctionalSettings:
     half_cycles: tuple[int, ...] = (1, 2, 3, 4)  # of each cosine over the utterance
 
 
-USUAL = FunctionalSettings()
-
-
 def functionals(
-    frames: np.ndarray, voice: VoiceSettings = DEFAULT, settings: FunctionalSettings = USUAL
+    frames: np.ndarray, voice: VoiceConstants, constants: FunctionalConstants
 ) -> np.ndarray:
     """From `voice_frames`."""
     contours = _contours(frames, voice)
@@ -44,17 +40,17 @@ def functionals(
     parts = [
         mean,
         np.log(deviation),
-        *_distribution(rows, standard, settings.quantiles),
+        *_distribution(rows, standard, constants.quantiles),
         *_by_kind_of_frame(rows, voicing, energy),
-        _cosine_coefficients(rows[:count] - mean[:count], settings.half_cycles),
-        _autocorrelations(standard[:count], settings.lags),
+        _cosine_coefficients(rows[:count] - mean[:count], constants.half_cycles),
+        _autocorrelations(standard[:count], constants.lags),
         _correlations(standard[BROAD_BANDS:count]),
         np.log([len(frames), voicing.sum() + 1]),
     ]
     return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
 
 
-def _contours(frames: np.ndarray, voice: VoiceSettings) -> np.ndarray:
+def _contours(frames: np.ndarray, voice: VoiceConstants) -> np.ndarray:
     """frames x 40, with the broad bands first and the energy last."""
     bands, energy = log_spectrum(frames, voice)
     cepstra = bands @ DCT

@@ -9,7 +9,7 @@ OWN_FEATURES = 14  # 9 of pitch, 2 of energy, 3 of duration
 
 
 @dataclass(frozen=True)
-class ProsodySettings:
+class ProsodyConstants:
     """Stored with a model."""
 
     version: Literal[1] = 1  # of all else in this module
@@ -20,14 +20,11 @@ class ProsodySettings:
     ridge: float = 0.06  # pulls slopes and curvature to zero where few frames are voiced
 
 
-DEFAULT = ProsodySettings()
-
-
 def syllable_features(
     pitch: np.ndarray,
     log_energy: np.ndarray,
     spans: np.ndarray,
-    settings: ProsodySettings = DEFAULT,
+    constants: ProsodyConstants,
 ) -> np.ndarray:
     """syllables x 42: a syllable's own 14 features, then the preceding and the following one's.
 
@@ -46,12 +43,12 @@ def syllable_features(
     time = 2 * (offset + 0.5) / lengths[owner] - 1  # from -1 to 1 within each syllable
 
     weights = _reliability(pitch[frames, 0], log_energy[frames])
-    contour = _relative_pitch(pitch[frames, 1], weights, settings.baseline_reach)
-    joined = starts[1:] - (starts + lengths)[:-1] <= settings.longest_gap
+    contour = _relative_pitch(pitch[frames, 1], weights, constants.baseline_reach)
+    joined = starts[1:] - (starts + lengths)[:-1] <= constants.longest_gap
     own = np.column_stack(
         [
-            _pitch_features(contour / settings.pitch_unit, weights, time, owner, settings.ridge),
-            _energy_features(log_energy, frames, owner, lengths) / settings.energy_unit,
+            _pitch_features(contour / constants.pitch_unit, weights, time, owner, constants.ridge),
+            _energy_features(log_energy, frames, owner, lengths) / constants.energy_unit,
             _duration_features(lengths, joined),
         ]
     )

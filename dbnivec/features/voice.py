@@ -28,11 +28,10 @@ LEAST_FRAMES = 16  # shorter speech is repeated
 
 
 @dataclass(frozen=True)
-class VoiceSettings:
+class VoiceConstants:
     """Stored with a model. The floors are powers, relative to the speech level."""
 
-    # Of all else that decides the frames, and of what a model computes from them.
-    version: Literal[1] = 1
+    version: Literal[1] = 1  # of all else in this module
     framing: MfccSettings = FRAMING
     pitch: PitchSettings = field(default_factory=PitchSettings)
     reference_f0: float = 150.0  # Hz
@@ -44,18 +43,15 @@ class VoiceSettings:
     channel_cepstra: int = 8  # a microphone's response is taken to lie in the first cepstra
 
 
-DEFAULT = VoiceSettings()
-
-
-def voice_frames(samples: np.ndarray, settings: VoiceSettings = DEFAULT) -> np.ndarray:
+def voice_frames(samples: np.ndarray, constants: VoiceConstants) -> np.ndarray:
     """Of audio at 16 kHz, without its silences: band powers, voicing, and pitch in octaves."""
-    framing, margin = settings.framing, settings.margin
+    framing, margin = constants.framing, constants.margin
     samples = np.pad(samples, (0, max(0, framing.window_size - len(samples))))
-    voicing, f0 = pitch(samples, framing, settings.pitch).T
+    voicing, f0 = pitch(samples, framing, constants.pitch).T
     power = np.exp(mfcc(samples, framing) @ DCT.T)
     power /= _speech_level(power, voicing[:, None])
-    frames = np.column_stack([power, voicing, np.log2(f0 / settings.reference_f0)])
-    speech = (voicing > settings.voicing_threshold) & (power.mean(1) > settings.speech_floor)
+    frames = np.column_stack([power, voicing, np.log2(f0 / constants.reference_f0)])
+    speech = (voicing > constants.voicing_threshold) & (power.mean(1) > constants.speech_floor)
     if speech.any():
         frames = frames[np.convolve(speech, np.ones(2 * margin + 1))[margin:-margin] > 0]
     return np.resize(frames, (max(len(frames), LEAST_FRAMES), frames.shape[1]))
@@ -68,17 +64,15 @@ def _speech_level(power: np.ndarray, voicing: np.ndarray) -> np.ndarray:
     return ((weights * amplitude).sum(-2, keepdims=True) / weights.sum(-2, keepdims=True)) ** 2
 
 
-def log_spectrum(
-    frames: np.ndarray, settings: VoiceSettings = DEFAULT
-) -> tuple[np.ndarray, np.ndarray]:
+def log_spectrum(frames: np.ndarray, constants: VoiceConstants) -> tuple[np.ndarray, np.ndarray]:
     """The log power of each band, and of all (one column), whatever the level and microphone.
 
     A microphone is a smooth filter, so the smooth part of the utterance's mean spectrum is removed.
     """
     power, voicing = frames[..., :BANDS], frames[..., VOICING, None]
     weights = np.sqrt(np.sqrt(power.mean(-1, keepdims=True))) * (voicing + 0.1)
-    mean = weights.mT @ np.log(power + settings.band_floor) / weights.sum(-2, keepdims=True)
-    smooth = DCT[:, : settings.channel_cepstra]
+    mean = weights.mT @ np.log(power + constants.band_floor) / weights.sum(-2, keepdims=True)
+    smooth = DCT[:, : constants.channel_cepstra]
     power = power * np.exp(-mean @ smooth @ smooth.T)
-    power = power / _speech_level(power, voicing) + settings.noise_floor
+    power = power / _speech_level(power, voicing) + constants.noise_floor
     return np.log(power), np.log(power.mean(-1, keepdims=True))

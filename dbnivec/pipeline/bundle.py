@@ -1,5 +1,6 @@
 """A model bundle: a folder with `model.json`, which describes it, and `model.safetensors`."""
 
+import hashlib
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,11 +11,11 @@ import numpy as np
 from dbnivec import audio
 from dbnivec.errors import InputError
 from dbnivec.files import read_json, write_json
-from dbnivec.pipeline import store
+from dbnivec.pipeline import format1, store
+from dbnivec.pipeline.store import FORMAT
 from dbnivec.settings import PAPERS
 from dbnivec.version import __version__
 
-FORMAT = 1
 DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
 SHIPPED = Path(__file__).parents[1] / "bundles"
 NO_SPEECH = "no speech"
@@ -56,7 +57,41 @@ def describe(bundle: Path) -> dict[str, Any]:
     return about
 
 
+def read_bundle(bundle: Path, about: dict[str, Any], kind: Any) -> Any:
+    """The recogniser of class `kind`, if it is the one that model.json, `about`, describes."""
+    weights = bundle / WEIGHTS
+    if not weights.is_file():
+        raise InputError(f"{bundle}: has no {WEIGHTS}; copy the whole bundle again")
+    if about["format"] == 1:
+        matches = format1.may_describe(about, weights)
+    else:
+        matches = about.get("sha256") == _checksum(weights)
+    if not matches:
+        raise InputError(
+            f"{weights}: is damaged, or is not the file that {DESCRIPTION} describes; "
+            "copy the whole bundle again, or export the model again"
+        )
+    recogniser = store.load(weights, kind)
+    if about.get("classes", own := list(recogniser.classes)) != own:
+        raise InputError(
+            f"{bundle / DESCRIPTION}: its classes are not those of {WEIGHTS}, {', '.join(own)}; "
+            "undo the edit, or copy the whole bundle again"
+        )
+    return recogniser
+
+
 def write_bundle(bundle: Path, recogniser: Any, about: dict[str, Any]) -> None:
-    head = {"format": FORMAT, "dbnivec": __version__, "task": recogniser.task}
+    """`about` is for model.json. It may be another bundle's, whose own keys are then replaced."""
     store.save(bundle / WEIGHTS, recogniser)
-    write_json(bundle / DESCRIPTION, head | {"classes": list(recogniser.classes)} | about)
+    own = {
+        "format": FORMAT,
+        "dbnivec": __version__,
+        "sha256": _checksum(bundle / WEIGHTS),
+        "task": recogniser.task,
+        "classes": list(recogniser.classes),
+    }
+    write_json(bundle / DESCRIPTION, own | {k: v for k, v in about.items() if k not in own})
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,16 +1,25 @@
 """Telling whether audio holds any speech, for training and prediction alike."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings, num_frames
 from dbnivec.features.pitch import VOICED, PitchSettings, pitch
 
-GLANCE_SECONDS = 0.15
+
+@dataclass(frozen=True)
+class SpeechCheck:
+    """Stored with a model."""
+
+    pitch: PitchSettings = field(default_factory=PitchSettings)
+    voicing_threshold: float = VOICED
+    peak_seconds: float = 0.15  # around the loudest sample, which are tried first
 
 
 def require_speech(
-    samples: np.ndarray, mfcc: MfccSettings, voicing: np.ndarray | None = None
+    samples: np.ndarray, mfcc: MfccSettings, check: SpeechCheck, voicing: np.ndarray | None = None
 ) -> None:
     """Raises NoSpeech unless some frame is voiced. Pass the tracker's `voicing` if at hand."""
     if num_frames(len(samples), mfcc) == 0:
@@ -18,10 +27,13 @@ def require_speech(
     if samples.min() == samples.max():
         raise NoSpeech("digital silence")
     if voicing is None:
-        # A glance at the loudest moment nearly always spares tracking the whole utterance.
-        peak, half = int(np.abs(samples).argmax()), int(GLANCE_SECONDS * mfcc.sample_frequency / 2)
-        voicing = pitch(samples[max(0, peak - half) : peak + half], mfcc, PitchSettings())[:, 0]
-        if not (voicing > VOICED).any():
-            voicing = pitch(samples, mfcc, PitchSettings())[:, 0]
-    if not (voicing > VOICED).any():
+        # The loudest moment nearly always spares tracking the whole utterance.
+        peak, half = (
+            int(np.abs(samples).argmax()),
+            int(check.peak_seconds * mfcc.sample_frequency / 2),
+        )
+        voicing = pitch(samples[max(0, peak - half) : peak + half], mfcc, check.pitch)[:, 0]
+        if not (voicing > check.voicing_threshold).any():
+            voicing = pitch(samples, mfcc, check.pitch)[:, 0]
+    if not (voicing > check.voicing_threshold).any():
         raise NoSpeech("no voiced frame")

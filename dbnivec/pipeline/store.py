@@ -47,10 +47,8 @@ def load(path: Path, kind: type[T]) -> T:
         return _decode(tree, kind, "model", tensors)
     except _Mismatch as error:
         raise InputError(f"{path}: {error}") from None
-    except (SafetensorError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path}: is damaged, or is no model file of dbnivec ({error}); restore or remake it"
-        ) from None
+    except (SafetensorError, AttributeError, LookupError, TypeError, ValueError):
+        raise InputError(f"{path}: is damaged, or is no model of dbnivec; restore it") from None
 
 
 def stored_fields(cls: Any) -> dict[str, Field]:
@@ -77,7 +75,8 @@ def _read(path: Path) -> tuple[Any, Tensors]:
         metadata, names = file.metadata(), file.keys()
         tensors = {name: file.get_tensor(name) for name in names}
     if format1.HEADER in metadata:
-        return format1.migrate(json.loads(metadata[format1.HEADER]), tensors), tensors
+        format1.check_values(tensors)
+        return format1.migrate(json.loads(metadata[format1.HEADER])), tensors
     header = json.loads(metadata[HEADER])
     if header["format"] > FORMAT:
         raise _Mismatch(f"is in format {header['format']}, not {FORMAT}; upgrade dbnivec")

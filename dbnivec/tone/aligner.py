@@ -5,6 +5,7 @@ No tone reaches this module's models, so the boundaries cannot give the answer a
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -21,18 +22,26 @@ STATES = 3  # in each unit
 EDGE = [0, 1, 2]  # the silence that may stand before and after the speech
 PAUSE = [0, 0, 1, 1, 1, 1, 2, 2]  # and between syllables: longer than a stop's closure
 
-LOUD_RANGE = 4.0  # log energy: frames within 17 dB of the peak are surely speech
-QUIET_RANGE = 10.0  # and below 43 dB one silence is as good as another
-TOLL, TOLL_RANGE = 10.0, 7.0  # silence pays this much at the speech level, and nothing 30 dB below
 BACKGROUND = GmmSettings(num_gauss=16, num_iters=1)
-OUTLYING = 4.0  # deviations below the training utterances' median fit
-PRIOR_FRAMES = 30  # the weight of the training speakers' mean cepstrum in an utterance's own
+OUTLIER_DEVIATIONS = 4.0  # below the training utterances' median fit
 
 
 @dataclass(frozen=True)
 class AlignerSettings:
     max_frames: int = setting(600_000, "train on about this many frames, at most", least=1)
     hmm: HmmSettings = field(default_factory=HmmSettings)
+
+
+@dataclass(frozen=True)
+class AlignerConstants:
+    """Stored with a model. The ranges are of log energy, below the speech level."""
+
+    version: Literal[1] = 1  # of UNITS and their states, and of all else in this module
+    speech_range: float = 4.0  # frames within 17 dB of the peak are surely speech
+    energy_range: float = 10.0  # and below 43 dB one silence is as good as another
+    silence_penalty: float = 10.0  # the log-likelihood that silence loses at the speech level
+    penalty_range: float = 7.0  # and 30 dB below, it loses none
+    prior_frames: int = 30  # the weight of the training mean in an utterance's cepstral mean
 
 
 @dataclass(frozen=True)
@@ -53,50 +62,62 @@ class Alignment:
 
 @dataclass(frozen=True)
 class Aligner:
+    """What final.hmm holds."""
+
     hmm: Hmm
     background: Gmm
-    usual_cepstrum: np.ndarray
+    mean_cepstrum: np.ndarray  # of the training speech
     least_fit: float  # an utterance below this is probably not what its transcript says
+    constants: AlignerConstants
+
+    def normalised(self, mfccs: np.ndarray) -> np.ndarray:
+        """frames x 3D: what the HMM and the articulatory MLPs take."""
+        return _normalised(mfccs, self.mean_cepstrum, self.constants)
 
     def align(
         self, mfccs: np.ndarray, syllables: Sequence[Syllable], stretches: np.ndarray | None = None
     ) -> Alignment:
         """`stretches` are known boundaries: rows of first frame, frame after last, syllables."""
-        frames = normalised(mfccs, self.usual_cepstrum)
+        frames = self.normalised(mfccs)
         states, owners = np.zeros(len(frames), int), np.full(len(frames), -1)
-        heard, done = np.zeros(len(frames)), 0
+        log_likelihoods, done = np.zeros(len(frames)), 0
         rows = [(0, len(frames), len(syllables))] if stretches is None else stretches.astype(int)
         for start, end, count in rows:
             text, own = syllables[done : done + count], slice(start, end)
-            chain, numbers = chain_of(text, frames[own], pauses=stretches is None)
-            path, heard[own] = self.hmm.align(frames[own], chain)
+            chain, numbers = chain_of(text, frames[own], self.constants, pauses=stretches is None)
+            path, log_likelihoods[own] = self.hmm.align(frames[own], chain)
             states[own], owners[own], done = chain.states[path], numbers[path] + done, done + count
-        speech = (owners >= 0) | loud(mfccs)
-        gain = heard[speech] - self.background.log_likelihoods(frames[speech])
-        return Alignment(states // STATES, owners, float(gain.mean()))
+        speech = (owners >= 0) | loud(mfccs, self.constants)
+        ratios = log_likelihoods[speech] - self.background.log_likelihoods(frames[speech])
+        return Alignment(states // STATES, owners, float(ratios.mean()))
 
 
-def loud(mfccs: np.ndarray) -> np.ndarray:
+def loud(mfccs: np.ndarray, constants: AlignerConstants) -> np.ndarray:
     """Which frames are near the peak level, however much silence there is. A click is no peak."""
     energy = mfccs[:, 0]
-    return energy >= np.sort(energy)[-min(len(energy), 8)] - LOUD_RANGE
+    return energy >= np.sort(energy)[-min(len(energy), 8)] - constants.speech_range
 
 
-def normalised(mfccs: np.ndarray, usual_cepstrum: np.ndarray) -> np.ndarray:
-    """frames x 3D: cepstra without the level and the microphone, and their derivatives.
+def _normalised(
+    mfccs: np.ndarray, mean_cepstrum: np.ndarray, constants: AlignerConstants
+) -> np.ndarray:
+    """Cepstra without the level and the microphone, and their derivatives.
 
-    A lone syllable's mean is its vowel, so a short utterance leans on the usual mean.
+    A lone syllable's mean is its vowel, so a short utterance leans on the training mean.
     """
-    speech = mfccs[loud(mfccs)]
-    mean = (speech.sum(axis=0) + PRIOR_FRAMES * usual_cepstrum) / (len(speech) + PRIOR_FRAMES)
+    speech, prior = mfccs[loud(mfccs, constants)], constants.prior_frames
+    mean = (speech.sum(axis=0) + prior * mean_cepstrum) / (len(speech) + prior)
     mean[0] = speech[:, 0].mean()
     centred = (mfccs - mean).astype(np.float32)
-    centred[:, 0] = np.maximum(centred[:, 0], -QUIET_RANGE)
+    centred[:, 0] = np.maximum(centred[:, 0], -constants.energy_range)
     return add_deltas(centred)
 
 
 def chain_of(
-    syllables: Sequence[Syllable], frames: np.ndarray, pauses: bool = True
+    syllables: Sequence[Syllable],
+    frames: np.ndarray,
+    constants: AlignerConstants,
+    pauses: bool = True,
 ) -> tuple[Chain, np.ndarray]:
     """The transcript's states, and the number of the syllable that owns each (-1: silence)."""
     check_room(len(syllables), len(frames))
@@ -109,7 +130,8 @@ def chain_of(
         after = pause if number + 1 < len(syllables) else edge
         states += own + after
         owners += [number] * len(own) + [-1] * len(after)
-    return Chain(np.array(states), np.array(owners) < 0, _tolls(frames)), np.array(owners)
+    penalties = _silence_penalties(frames, constants)
+    return Chain(np.array(states), np.array(owners) < 0, penalties), np.array(owners)
 
 
 def check_room(count: int, num_frames: int) -> None:
@@ -117,12 +139,13 @@ def check_room(count: int, num_frames: int) -> None:
         raise InputError(f"{count} syllables cannot fit in {num_frames} frames; check the text")
 
 
-def _tolls(frames: np.ndarray) -> np.ndarray:
-    """What silence pays for each frame. Its Gaussians are the broadest, and would otherwise take
+def _silence_penalties(frames: np.ndarray, constants: AlignerConstants) -> np.ndarray:
+    """One for each frame. The Gaussians of silence are the broadest, and would otherwise take
     the speech of any voice or microphone unlike the training set's."""
     energy = frames[:, 0]
-    floor = max(-TOLL_RANGE, min(-LOUD_RANGE, np.quantile(energy, 0.1) + 1))
-    return TOLL * np.clip(1 - energy / floor, 0, 1)
+    noise = np.quantile(energy, 0.1) + 1
+    floor = np.clip(noise, -constants.penalty_range, -constants.speech_range)
+    return constants.silence_penalty * np.clip(1 - energy / floor, 0, 1)
 
 
 def _states(unit: str) -> list[int]:
@@ -136,20 +159,21 @@ def train_aligner(
     seed: int,
 ) -> tuple[Aligner, dict[str, list[float]]]:
     """An aligner from nothing but these utterances, and its training curve."""
-    usual = np.mean([each[loud(each)].mean(axis=0) for each in mfccs], axis=0)
-    utterances = [normalised(each, usual) for each in mfccs]
-    chains = [chain_of(*pair)[0] for pair in zip(transcripts, utterances, strict=True)]
-    guesses = [_flat_start(*pair) for pair in zip(utterances, chains, strict=True)]
-    hmm, history = train_hmm(utterances, chains, guesses, STATES * len(UNITS), settings)
+    constants = AlignerConstants()
+    mean = np.mean([each[loud(each, constants)].mean(axis=0) for each in mfccs], axis=0)
+    utterances = [_normalised(each, mean, constants) for each in mfccs]
+    chains = [chain_of(*pair, constants)[0] for pair in zip(transcripts, utterances, strict=True)]
+    initial_states = [_flat_start(*pair) for pair in zip(utterances, chains, strict=True)]
+    hmm, history = train_hmm(utterances, chains, initial_states, STATES * len(UNITS), settings)
     background, _ = train_gmm(utterances, BACKGROUND, seed)
-    aligner = Aligner(hmm, background, usual, least_fit=0.0)
+    aligner = Aligner(hmm, background, mean, least_fit=0.0, constants=constants)
     fits = np.array([aligner.align(*pair).fit for pair in zip(mfccs, transcripts, strict=True)])
     return replace(aligner, least_fit=outlier_threshold(fits)), history
 
 
 def outlier_threshold(fits: np.ndarray) -> float:
-    deviation = 1.48 * np.median(abs(fits - np.median(fits)))  # the standard one, but for outliers
-    return float(np.median(fits) - OUTLYING * deviation)
+    deviation = 1.48 * np.median(abs(fits - np.median(fits)))  # robust: the scaled MAD
+    return float(np.median(fits) - OUTLIER_DEVIATIONS * deviation)
 
 
 def _flat_start(frames: np.ndarray, chain: Chain) -> np.ndarray:

@@ -20,8 +20,8 @@ CATEGORIES = INITIAL_CATEGORIES + FINAL_CATEGORIES
 _CATEGORY = {unit: number for number, units in enumerate(CATEGORIES) for unit in units.split()}
 CATEGORY_OF_UNIT = np.array([_CATEGORY.get(unit, -1) for unit in UNITS])
 
-CEPSTRAL_WINDOW = np.arange(-6, 7, 3)  # frame offsets; the derivatives cover those between
-POSTERIOR_WINDOW = np.arange(-15, 16, 3)
+FIRST_CONTEXT = tuple(range(-6, 7, 3))  # frame offsets; the derivatives cover those between
+SECOND_CONTEXT = tuple(range(-15, 16, 3))
 TRAINING = FinetuneSettings("adam", learning_rate=1e-3, epochs=3, batch_size=256)
 LEAST_BATCHES = 16  # in an epoch
 STRIDE = 2  # neighbouring frames are so alike that training takes every second one
@@ -37,30 +37,36 @@ class ArticulationSettings:
 
 @dataclass(frozen=True)
 class Articulation:
+    """What half0.mlps and half1.mlps hold."""
+
     deviations: np.ndarray  # of the cepstra, which come without their mean
     first: Dbn
     second: Dbn
+    first_context: tuple[int, ...]  # the frames that each MLP sees, as offsets
+    second_context: tuple[int, ...]
 
     def features(self, frames: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """syllables x 19, from normalised cepstra with their derivatives."""
         spoken = np.concatenate([np.arange(*span) for span in spans])
-        rough = _rough_posteriors(self.first, frames / self.deviations, spoken)
-        posteriors = self.second.class_probabilities(_windows(rough, spoken, POSTERIOR_WINDOW))
+        lower = _first_posteriors(self.first, self.first_context, frames / self.deviations, spoken)
+        posteriors = self.second.class_probabilities(_splice(lower, spoken, self.second_context))
         lengths = spans[:, 1] - spans[:, 0]
         sums = np.add.reduceat(posteriors, np.cumsum(lengths) - lengths)
         return (sums / lengths[:, None]).astype(np.float32)
 
 
-def _windows(frames: np.ndarray, centres: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def _splice(frames: np.ndarray, centres: np.ndarray, offsets: tuple[int, ...]) -> np.ndarray:
     """centres x (offsets . dims): the frames around each centre, side by side."""
     around = frames.take(centres[:, None] + offsets, axis=0, mode="clip")
     return around.reshape(len(centres), len(offsets) * frames.shape[1])
 
 
-def _rough_posteriors(first: Dbn, frames: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+def _first_posteriors(
+    first: Dbn, context: tuple[int, ...], frames: np.ndarray, spoken: np.ndarray
+) -> np.ndarray:
     """frames x 19: the first network's posteriors, and zeros between syllables."""
     posteriors = np.zeros((len(frames), len(CATEGORIES)), np.float32)
-    posteriors[spoken] = first.class_probabilities(_windows(frames, spoken, CEPSTRAL_WINDOW))
+    posteriors[spoken] = first.class_probabilities(_splice(frames, spoken, context))
     return posteriors
 
 
@@ -90,11 +96,11 @@ def train_articulation(
 
     rows = spoken[::STRIDE]
     first, first_curve = train(
-        _windows(frames, rows, CEPSTRAL_WINDOW), categories[rows], settings.first_hidden
+        _splice(frames, rows, FIRST_CONTEXT), categories[rows], settings.first_hidden
     )
-    rough, rows = _rough_posteriors(first, frames, spoken), spoken[1::STRIDE]
+    lower, rows = _first_posteriors(first, FIRST_CONTEXT, frames, spoken), spoken[1::STRIDE]
     second, second_curve = train(
-        _windows(rough, rows, POSTERIOR_WINDOW), categories[rows], settings.second_hidden
+        _splice(lower, rows, SECOND_CONTEXT), categories[rows], settings.second_hidden
     )
     history = {"first_loss": first_curve["loss"], "second_loss": second_curve["loss"]}
-    return Articulation(deviations, first, second), history
+    return Articulation(deviations, first, second, FIRST_CONTEXT, SECOND_CONTEXT), history

@@ -6,16 +6,16 @@ import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.features.pitch import PitchSettings, pitch
-from dbnivec.pipeline.speech import require_speech
+from dbnivec.pipeline.speech import SpeechCheck, require_speech
 from dbnivec.tone.annotations import Interval
 
 
 def frame_features(
-    samples: np.ndarray, framing: MfccSettings, tracking: PitchSettings
+    samples: np.ndarray, framing: MfccSettings, tracking: PitchSettings, check: SpeechCheck
 ) -> tuple[np.ndarray, np.ndarray]:
     """frames x cepstra, and frames x (voicing, F0). Raises NoSpeech."""
     track = pitch(samples, framing, tracking)
-    require_speech(samples, framing, voicing=track[:, 0])
+    require_speech(samples, framing, check, voicing=track[:, 0])
     return mfcc(samples, framing), track
 
 

@@ -1,7 +1,7 @@
 """An exported tone system, which labels new audio."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,9 +10,10 @@ from dbnivec.audio import SAMPLE_RATE
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
-from dbnivec.features.prosody import syllable_features
+from dbnivec.features.prosody import ProsodyConstants, syllable_features
 from dbnivec.pipeline.bundle import NO_SPEECH, Audio, named_scores, samples_of
-from dbnivec.tone.aligner import Aligner, normalised
+from dbnivec.pipeline.speech import SpeechCheck
+from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.classifier import Classifier
@@ -29,15 +30,15 @@ class SvmSystem:
 
     articulation: Articulation | None
     classifier: Classifier
+    prosody: ProsodyConstants
 
     def probabilities(
         self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray, aligner: Aligner
     ) -> np.ndarray:
         """syllables x tones."""
-        features = [syllable_features(pitch, mfccs[:, 0], spans)]
+        features = [syllable_features(pitch, mfccs[:, 0], spans, self.prosody)]
         if self.articulation:
-            frames = normalised(mfccs, aligner.usual_cepstrum)
-            features.append(self.articulation.features(frames, spans))
+            features.append(self.articulation.features(aligner.normalised(mfccs), spans))
         return self.classifier.probabilities(np.hstack(features))
 
 
@@ -51,6 +52,7 @@ class Recogniser:
     pitch: PitchSettings
     aligner: Aligner
     system: SvmSystem | ContourModel
+    speech_check: SpeechCheck = field(default_factory=SpeechCheck)
 
     @property
     def sample_rate(self) -> int:
@@ -66,15 +68,15 @@ class Recogniser:
     ) -> Answer:
         """`syllables`, for a file or an array at `sample_rate` in which `text` is spoken.
 
-        Each has `syllable`, `start`, `end`, the `tone` heard, `scores`, and the tone `expected`,
-        which is None for toneless pinyin.
+        Each has `syllable`, `start`, `end`, the `tone` recognised, `scores`, and the tone
+        `expected`, which is None for toneless pinyin.
         """
         if not text:
             raise InputError("a tone model needs to know what is said; give it as --text")
         written = syllables(text, spoken=self.tones == "spoken")
         samples = samples_of(audio, sample_rate, self.sample_rate, channel)
         try:
-            mfccs, track = frame_features(samples, self.mfcc, self.pitch)
+            mfccs, track = frame_features(samples, self.mfcc, self.pitch, self.speech_check)
         except NoSpeech:
             return {"label": NO_SPEECH, "syllables": []}
         spans = self.aligner.align(mfccs, written).spans

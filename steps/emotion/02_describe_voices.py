@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from dbnivec.emotion.best import BestConstants, describe_voice
 from dbnivec.emotion.recogniser import at_16_khz
 from dbnivec.emotion.settings import Settings
-from dbnivec.features.functionals import functionals
-from dbnivec.features.voice import voice_frames
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
@@ -23,7 +22,6 @@ def main(
     rate: float = configured(Settings, "mfcc.sample_frequency"),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        voice = voice_frames(at_16_khz(samples, rate))
-        return [voice, functionals(voice)]
+        return list(describe_voice(at_16_khz(samples, rate), BestConstants()))
 
     write_features(from_audio(read_utterances(data), compute, rate, channel), frames, vectors)

@@ -13,7 +13,7 @@ from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.pipeline.data import FEATURE_LISTS, read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, from_features, write_features
-from dbnivec.pipeline.speech import require_speech
+from dbnivec.pipeline.speech import SpeechCheck, require_speech
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
 
 
@@ -28,7 +28,7 @@ def main(
     given_features: bool = configured(Settings),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        require_speech(samples, mfcc)
+        require_speech(samples, mfcc, SpeechCheck())
         frames, kept = frame_features(samples, mfcc, frontend)
         return [frames, kept.astype(np.float32)]
 

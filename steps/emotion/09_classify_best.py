@@ -25,6 +25,7 @@ def main(
     members = [
         system.member_posteriors(table[key], row) for key, row in zip(keys, vectors, strict=True)
     ]
-    write_scores(scores, keys, map(product_of_members, members), classes)
+    products = (product_of_members(each, system.constants) for each in members)
+    write_scores(scores, keys, products, classes)
     if member_posteriors:
         write_table(member_posteriors, zip(keys, members, strict=True))

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dbnivec.emotion.best import SupervectorSvm, cepstral_frames, supervector
+from dbnivec.emotion.best import RELEVANCE, SupervectorSvm, cepstral_frames, supervector
 from dbnivec.emotion.settings import Settings
+from dbnivec.features.voice import VoiceConstants
 from dbnivec.models.gmm import GmmSettings, train_gmm
 from dbnivec.models.svm.classifiers import LinearSvmSettings, train_linear_svm
 from dbnivec.pipeline import store
@@ -25,9 +26,12 @@ def main(
     svm: LinearSvmSettings = configured(Settings),
     seed: int = SEED,
 ) -> None:
+    def cepstra(key: str) -> np.ndarray:
+        return cepstral_frames(table[key], VoiceConstants())
+
     table = Table(frames)
     keys, labels, classes, speakers = read_labels(data, table)
-    gmm, _ = train_gmm(matrix_blocks(keys, lambda key: cepstral_frames(table[key])), ubm, seed)
-    vectors = np.array([supervector(gmm, cepstral_frames(table[key])) for key in keys])
+    gmm, _ = train_gmm(matrix_blocks(keys, cepstra), ubm, seed)
+    vectors = np.array([supervector(gmm, cepstra(key), RELEVANCE) for key in keys])
     trained = train_linear_svm(vectors, labels, speakers, len(classes), svm, seed)
-    store.save(model, SupervectorSvm(gmm, trained))
+    store.save(model, SupervectorSvm(gmm, RELEVANCE, trained))

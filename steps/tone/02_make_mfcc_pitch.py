@@ -8,6 +8,7 @@ from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
+from dbnivec.pipeline.speech import SpeechCheck
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
 from dbnivec.tone.frontend import frame_features
 from dbnivec.tone.settings import Settings
@@ -22,6 +23,6 @@ def main(
     framing: MfccSettings = configured(Settings, "mfcc"),
     tracking: PitchSettings = configured(Settings, "pitch"),
 ) -> None:
-    compute = partial(frame_features, framing=framing, tracking=tracking)
+    compute = partial(frame_features, framing=framing, tracking=tracking, check=SpeechCheck())
     extracted = from_audio(read_utterances(data), compute, framing.sample_frequency, channel)
     write_features(extracted, mfcc, pitch)

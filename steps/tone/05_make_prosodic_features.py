@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from dbnivec.features.prosody import syllable_features
+from dbnivec.features.prosody import ProsodyConstants, syllable_features
 from dbnivec.pipeline.archives import Table, write_table
 from dbnivec.pipeline.step import reads, step, writes
 
@@ -17,7 +17,10 @@ def main(
 ) -> None:
     cepstra, tracks = Table(mfcc), Table(pitch)
     found = (
-        (key, syllable_features(tracks[key], cepstra[key][:, 0], own.astype(int)))
+        (
+            key,
+            syllable_features(tracks[key], cepstra[key][:, 0], own.astype(int), ProsodyConstants()),
+        )
         for key, own in Table(spans).items()
     )
     write_table(features, found)

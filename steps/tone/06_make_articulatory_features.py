@@ -12,7 +12,7 @@ import numpy as np
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, read_sidecar, write_table
 from dbnivec.pipeline.step import reads, step, writes
-from dbnivec.tone.aligner import Aligner, normalised
+from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 
 
@@ -25,11 +25,11 @@ def main(
     second: Path = reads("half1.mlps"),
     features: Path = writes("an scp of syllables x 19"),
 ) -> None:
-    cepstra, mean = Table(mfcc), store.load(aligner, Aligner).usual_cepstrum
+    cepstra, normalised = Table(mfcc), store.load(aligner, Aligner).normalised
     mlps = [store.load(path, Articulation) for path in (first, second)]
     first_half = set(read_sidecar(first).get("utterances", []))
 
     def compute(key: str, own: np.ndarray) -> np.ndarray:
-        return mlps[key in first_half].features(normalised(cepstra[key], mean), own.astype(int))
+        return mlps[key in first_half].features(normalised(cepstra[key]), own.astype(int))
 
     write_table(features, ((key, compute(key, own)) for key, own in Table(spans).items()))

@@ -11,7 +11,7 @@ from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.data import column
 from dbnivec.pipeline.step import DEVICE, SEED, configured, option, reads, step, writes
-from dbnivec.tone.aligner import Aligner, normalised
+from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import ArticulationSettings, train_articulation
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import reads_labels, sample_frames
@@ -33,10 +33,8 @@ def main(
     keys = sorted(read_list(labels))
     speakers = dict(zip(keys, column(data / "utt2spk", keys), strict=True))
     own = {key: speakers[key] for key, side in halves(speakers).items() if side == half % 2}
-    cepstra, mean = Table(mfcc), store.load(aligner, Aligner).usual_cepstrum
-    frames = sample_frames(
-        own.items(), lambda key: normalised(cepstra[key], mean), settings.max_frames
-    )
+    cepstra, normalised = Table(mfcc), store.load(aligner, Aligner).normalised
+    frames = sample_frames(own.items(), lambda key: normalised(cepstra[key]), settings.max_frames)
     units = list(map(Table(ali, decode=read_int_vector).__getitem__, frames))
     store.save(mlps, train_articulation(list(frames.values()), units, settings, seed, device)[0])
     write_sidecar(mlps, utterances=list(own))

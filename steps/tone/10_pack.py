@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
+from dbnivec.features.prosody import ProsodyConstants
 from dbnivec.pipeline import store
 from dbnivec.pipeline.step import configured, reads, step, writes
 from dbnivec.tone.aligner import Aligner
@@ -31,7 +32,7 @@ def main(
         system = store.load(model, ContourModel)
     else:
         articulation = store.load(mlps, Articulation) if mlps else None
-        system = SvmSystem(articulation, store.load(model, Classifier))
+        system = SvmSystem(articulation, store.load(model, Classifier), ProsodyConstants())
     store.save(
         recogniser, Recogniser(TONES, tones, mfcc, pitch, store.load(aligner, Aligner), system)
     )

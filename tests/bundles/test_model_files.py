@@ -5,16 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dbnivec.tone.alignments import Speech
 
-from dbnivec.emotion import best_model, classifier, network
+from dbnivec.emotion import best, classifier, network
 from dbnivec.models.convnets.voice_net import VoiceNet
-from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
-from dbnivec.tone.classifier import Classifier, Fusion
+from dbnivec.tone.classifier import Classifier, ToneDbn
 from dbnivec.tone.text import syllables
 
 WORK = Path(__file__).parent / "format1/work"
@@ -26,7 +24,7 @@ def ripples(*shape):
 
 
 def speech():
-    return Speech(ripples(60, 4), [0.5, 150] + [0.4, 30] * ripples(60, 2), SPANS, np.zeros(4))
+    return ripples(60, 4), [0.5, 150] + [0.4, 30] * ripples(60, 2), SPANS
 
 
 def probabilities(*shape):
@@ -35,7 +33,7 @@ def probabilities(*shape):
 
 FILES = {
     "emotion/pretrain/final.rbms": (
-        network.Pretrained,
+        network.PretrainedRbms,
         lambda model: model.stack.forward(model.standardise(ripples(2, 18))),
     ),
     "emotion/dbn/final.dbn": (network.FrameNetwork, lambda model: model.posteriors(ripples(2, 18))),
@@ -44,12 +42,9 @@ FILES = {
         VoiceNet,
         lambda model: model.probabilities(ripples(32, 48), ripples(32, 4)),
     ),
-    "emotion/best/functionals.svm": (LinearSvm, probabilities(2, 1958)),
-    "emotion/best/supervectors.svm": (
-        best_model.SupervectorSvm,
-        lambda m: m.svm.probabilities(best_model.supervector(m.ubm, ripples(30, 48))[None]),
-    ),
-    "emotion/pretrained/final.svm": (LinearSvm, probabilities(2, 64)),
+    "emotion/best/functionals.svm": (classifier.Classifier, probabilities(2, 1958)),
+    "emotion/best/supervectors.svm": (best.SupervectorSvm, probabilities(30, 48)),
+    "emotion/pretrained/final.svm": (classifier.Classifier, probabilities(2, 64)),
     "tone/align/final.hmm": (
         Aligner,
         lambda model: model.align(3 * ripples(60, 4), syllables("ma shu")).spans,
@@ -58,10 +53,10 @@ FILES = {
         Articulation,
         lambda model: model.features(ripples(60, 12), SPANS),
     ),
-    "tone/dbn_svm/final.dbn": (Fusion, lambda model: model(ripples(2, 61))),
+    "tone/dbn_svm/final.dbn": (ToneDbn, lambda model: model(ripples(2, 61))),
     "tone/dbn_svm/final.svm": (Classifier, probabilities(2, 61)),
     "tone/p_svm/final.svm": (Classifier, probabilities(2, 42)),
-    "tone/best/final.net": (ContourModel, lambda model: model.probabilities(speech())),
+    "tone/best/final.net": (ContourModel, lambda model: model.probabilities(*speech())),
 }
 
 

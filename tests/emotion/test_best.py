@@ -2,14 +2,21 @@
 
 import numpy as np
 import pytest
-from dbnivec.emotion.best_model import fused, network_inputs, supervector
 from scipy import signal, stats
 
+from dbnivec.emotion.best import (
+    BestConstants,
+    describe_voice,
+    network_inputs,
+    product_of_members,
+    supervector,
+)
 from dbnivec.features import perturbation, voice
-from dbnivec.features.functionals import functionals
 from dbnivec.features.mfcc import mel_filters
 from dbnivec.models.gmm import Gmm
 from dbnivec.pipeline.synthesis import FORMANTS, vowel
+
+BEST = BestConstants()
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +27,9 @@ def speech():
 
 
 def spectrum(samples):
-    return voice.log_spectrum(voice.voice_frames(samples.astype(np.float32)))[0]
+    return voice.log_spectrum(
+        voice.voice_frames(samples.astype(np.float32), BEST.voice), BEST.voice
+    )[0]
 
 
 def test_level_and_surrounding_silence_change_nothing(speech):
@@ -29,7 +38,7 @@ def test_level_and_surrounding_silence_change_nothing(speech):
 
 def test_a_microphones_colour_is_removed(speech):
     coloured = signal.lfilter([1, -0.6], 1, speech).astype(np.float32)  # a tilt of 12 dB
-    ours, theirs = (voice.voice_frames(each) for each in (speech, coloured))
+    ours, theirs = (voice.voice_frames(each, BEST.voice) for each in (speech, coloured))
     before = np.log(ours[:, : voice.BANDS].mean(0) / theirs[:, : voice.BANDS].mean(0))
     after = spectrum(speech).mean(0) - spectrum(coloured).mean(0)
     assert after.std() < before.std() / 4
@@ -37,14 +46,14 @@ def test_a_microphones_colour_is_removed(speech):
 
 @pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(8000), np.ones(100), np.eye(1, 900)[0]])
 def test_audio_without_speech_gives_finite_features(samples):
-    frames = voice.voice_frames(samples.astype(np.float32))
+    frames, vector = describe_voice(samples.astype(np.float32), BEST)
     batch = perturbation.perturbed(frames[None], np.random.default_rng(0))
-    assert all(np.isfinite(each).all() for each in (functionals(frames), *network_inputs(batch)))
+    assert all(np.isfinite(each).all() for each in (vector, *network_inputs(batch, BEST.voice)))
 
 
 def test_functionals_hold_the_moments_of_pitch(speech):
-    frames = voice.voice_frames(speech)
-    octaves, vector = frames[:, voice.OCTAVES], functionals(frames)
+    frames, vector = describe_voice(speech, BEST)
+    octaves = frames[:, voice.OCTAVES]
     kurtosis = stats.kurtosis(octaves, fisher=False)
     assert vector[38] == pytest.approx(octaves.mean(), abs=1e-5)
     assert vector[80 + 38] == pytest.approx(np.log(octaves.std()), abs=0.02)
@@ -63,10 +72,12 @@ def test_a_warp_multiplies_frequencies(band):
 def test_the_supervector_of_frames_beside_one_mean():
     ubm = Gmm(np.full(2, 0.5), np.array([[0.0], [100.0]]), np.array([[4.0], [1.0]]))
     shift = 3 / 2 * np.sqrt(12 / (12 + 4))  # in deviations, and shrunk by the relevance factor
-    found = supervector(ubm, np.full((12, 1), 3, np.float32))
+    found = supervector(ubm, np.full((12, 1), 3, np.float32), relevance=4)
     np.testing.assert_allclose(found, [shift, 0, 1, 0], atol=1e-5)
 
 
 def test_two_sure_svms_cannot_overrule_a_sure_network():
-    assert fused(np.array([[0.9, 0.05, 0.05], [0, 1, 0], [0, 1, 0]])).argmax() == 0
-    assert fused(np.array([[0.5, 0.4, 0.1], [0, 1, 0], [0, 1, 0]])).argmax() == 1
+    assert (
+        product_of_members(np.array([[0.9, 0.05, 0.05], [0, 1, 0], [0, 1, 0]]), BEST).argmax() == 0
+    )
+    assert product_of_members(np.array([[0.5, 0.4, 0.1], [0, 1, 0], [0, 1, 0]]), BEST).argmax() == 1

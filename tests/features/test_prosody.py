@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from dbnivec.features import prosody
-from dbnivec.features.prosody import syllable_features
 
 SPANS = np.array([[10, 40], [40, 55], [60, 90], [150, 180]])  # a pause before the last
+
+
+def syllable_features(*inputs):
+    return prosody.syllable_features(*inputs, prosody.ProsodyConstants())
 
 
 def utterance(seed=0, frames=200):

@@ -73,6 +73,6 @@ def test_bundles_that_cannot_be_read(bundle):
     (bundle / "model.safetensors").write_bytes(b"\x80\x04cos\nsystem\n(S'true'\ntR.")
     with pytest.raises(InputError, match="safetensors"):
         library.load(bundle)
-    (bundle / "model.json").write_text(json.dumps(about | {"format": 2}))
-    with pytest.raises(InputError, match=r"format 2.*upgrade dbnivec"):
+    (bundle / "model.json").write_text(json.dumps(about | {"format": 3}))
+    with pytest.raises(InputError, match=r"format 3.*upgrade dbnivec"):
         library.load(bundle)

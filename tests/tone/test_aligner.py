@@ -7,7 +7,7 @@ from benchmarks import boundaries
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.models.hmm import HmmSettings
-from dbnivec.tone.aligner import UNITS, normalised, train_aligner
+from dbnivec.tone.aligner import UNITS, train_aligner
 from dbnivec.tone.articulation import (
     CATEGORIES,
     CATEGORY_OF_UNIT,
@@ -101,7 +101,7 @@ def test_articulatory_features_name_the_final_of_unheard_speech(aligner):
     def heard(count, seed):
         for samples, text, _ in utterances(count, seed):
             mfccs = cepstra(samples)
-            yield normalised(mfccs, aligner.usual_cepstrum), aligner.align(mfccs, text), text
+            yield aligner.normalised(mfccs), aligner.align(mfccs, text), text
 
     frames, alignments, _ = zip(*heard(40, seed=7), strict=True)
     units = [each.units for each in alignments]

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from dbnivec.tone.alignments import Speech
 
 from benchmarks.voices import Voice, speak
 from dbnivec.features.mfcc import MfccSettings
@@ -11,10 +10,18 @@ from dbnivec.models.convnets.syllable_training import IGNORED, NetworkSettings
 from dbnivec.pipeline import store
 from dbnivec.tone.best.augment import cut, perturb_audio
 from dbnivec.tone.best.citation import citation_forms
-from dbnivec.tone.best.contours import OCTAVES, POINTS, Contours, network_inputs, sample_contours
+from dbnivec.tone.best.contours import (
+    OCTAVES,
+    POINTS,
+    ContourConstants,
+    Contours,
+    network_inputs,
+    sample_contours,
+)
 from dbnivec.tone.best.model import BestSettings, ContourModel, _batches, train_contour_model
 from dbnivec.tone.text.pinyin import inventory
 
+CONSTANTS = ContourConstants()
 SHAPES = {1: (0.3, 0.3), 2: (-0.1, 0.3), 3: (-0.2, -0.5), 4: (0.4, -0.3)}  # octaves, start and end
 
 
@@ -23,11 +30,11 @@ def speech(tones, seed=0):
     octaves = np.concatenate([np.linspace(*SHAPES[tone], 20) for tone in tones])
     track = np.column_stack([np.full(len(octaves), 0.9), 120 * 2**octaves])
     spans = 20 * (np.arange(len(tones))[:, None] + [0, 1])
-    return Speech(rng.normal(0, 1, (len(track), 13)), track, spans, np.zeros(13))
+    return rng.normal(0, 1, (len(track), 13)), track, spans
 
 
 def contours(tones, seed=0):
-    return sample_contours(*speech(tones, seed)[:3], frame_seconds=0.01)
+    return sample_contours(*speech(tones, seed), frame_seconds=0.01)
 
 
 def test_points_are_evenly_spaced_within_each_syllable():
@@ -43,12 +50,14 @@ def test_inputs_ignore_level_microphone_and_other_utterances():
     own = contours([1, 2, 3, 4])
     coloured = own._replace(points=own.points + np.r_[0, 0, np.arange(5, 18)])
     among = Contours.joined([contours([4, 4], seed=1), coloured, contours([3], seed=2)])
-    np.testing.assert_allclose(network_inputs(among)[2:6], network_inputs(own), atol=1e-4)
+    np.testing.assert_allclose(
+        network_inputs(among, CONSTANTS)[2:6], network_inputs(own, CONSTANTS), atol=1e-4
+    )
 
 
 def test_one_unvoiced_frame_gives_finite_inputs():
     lone = sample_contours(np.zeros((1, 13)), np.array([[0.0, 50]]), np.array([[0, 1]]), 0.01)
-    assert np.isfinite(network_inputs(lone)).all()
+    assert np.isfinite(network_inputs(lone, CONSTANTS)).all()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -80,7 +89,8 @@ def test_cutting_keeps_every_utterance_boundary():
 def test_an_epoch_holds_each_syllable_once():
     corpus = Contours.joined([contours([1, 2, 3] * 5)] * 200)
     numbered = np.arange(3000)[:, None].repeat(3, axis=1)
-    batches = _batches([corpus], numbered, BestSettings(citation_share=0), np.random.default_rng(0))
+    settings, rng = BestSettings(citation_share=0), np.random.default_rng(0)
+    batches = _batches([corpus], numbered, settings, CONSTANTS, rng)
     seen = np.concatenate([batch.classes[:, 0] for _, batch in batches])
     assert sorted(seen[seen != IGNORED]) == list(range(3000))
 
@@ -91,8 +101,8 @@ def test_a_trained_model_hears_tones_and_survives_saving(tmp_path):
     labels = [replace(inventory()["ma"], tone=tone) for tone in tones[1:].ravel()]
     network = NetworkSettings(1, 8, 1, 16, epochs=10, batch_size=64, learning_rate=0.02)
     model, _ = train_contour_model([corpus], labels, 0.01, BestSettings(2, network=network), seed=0)
-    scores = model.probabilities(speech(tones[0]))
+    scores = model.probabilities(*speech(tones[0]))
     assert scores.argmax(axis=1).tolist() == tones[0].tolist()
     store.save(tmp_path / "model", model)
     loaded = store.load(tmp_path / "model", ContourModel)
-    np.testing.assert_array_equal(loaded.probabilities(speech(tones[0])), scores)
+    np.testing.assert_array_equal(loaded.probabilities(*speech(tones[0])), scores)

@@ -70,9 +70,8 @@ def vary_voices(contours: Contours, rng: np.random.Generator) -> Contours:
         return contours.per_syllable(rng.lognormal(0, deviation, count))[:, None]
 
     level = contours.utterance_mean(syllable_mean(points, points[..., OCTAVES]))[:, None]
-    register = contours.per_syllable(
-        FEMALE_SHIFT * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count)
-    )
+    shifts = FEMALE_SHIFT * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count)
+    register = contours.per_syllable(shifts)
     points[..., OCTAVES] = level + register[:, None] + factor(0.25) * (points[..., OCTAVES] - level)
     points[..., ENERGY] *= factor(0.15)
     points[..., CEPSTRA] -= contours.utterance_mean(points[..., CEPSTRA].mean(axis=1))[:, None]
@@ -90,9 +89,8 @@ def _mask_and_add_noise(
     Only the syllables `with_cepstra` keep them, so the network cannot get by on knowing words.
     """
     count, _, width = points[..., CEPSTRA].shape
-    kept = (with_cepstra * (rng.random(count) > 0.15))[:, None] * (
-        rng.random((count, width)) > 0.15
-    )
+    kept_syllables = with_cepstra * (rng.random(count) > 0.15)
+    kept = kept_syllables[:, None] * (rng.random((count, width)) > 0.15)
     points[..., CEPSTRA] += rng.normal(0, 5, (count, 1, width)).astype(np.float32)
     points[..., CEPSTRA] *= kept[:, None].astype(np.float32)
     tilt = np.linspace(-1, 1, POINTS)

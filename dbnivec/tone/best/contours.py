@@ -11,7 +11,7 @@ VOICING, OCTAVES, ENERGY, CEPSTRA = 0, 1, 2, slice(3, None)  # the channels of a
 
 
 @dataclass(frozen=True)
-class ContourSettings:
+class ContourConstants:
     """Stored with a model."""
 
     version: Literal[1] = 1  # of all else in this module
@@ -20,9 +20,6 @@ class ContourSettings:
     reference_f0: float = 160.0  # Hz
     energy_range: float = 10.0  # natural logarithm of power, below the syllables' mean peak
     cepstrum_unit: float = 20.0
-
-
-DEFAULT = ContourSettings()
 
 
 class Contours(NamedTuple):
@@ -80,7 +77,7 @@ def syllable_mean(points: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.average(values, axis=1, weights=weights + 1e-4)
 
 
-def network_inputs(contours: Contours, settings: ContourSettings = DEFAULT) -> np.ndarray:
+def network_inputs(contours: Contours, constants: ContourConstants) -> np.ndarray:
     """syllables x STEPS x features, all of about unit size and free of level and microphone."""
     points, mean = contours.points, contours.utterance_mean
     voicing, octaves, energy = (points[..., each] for each in (VOICING, OCTAVES, ENERGY))
@@ -91,16 +88,16 @@ def network_inputs(contours: Contours, settings: ContourSettings = DEFAULT) -> n
         2 * np.tanh(4 * (octaves - height[:, None])),
         1.5 * np.tanh(20 * np.gradient(octaves, axis=1)) * voicing,
         3 * voicing - 2,
-        1 + np.maximum(energy - mean(energy.max(axis=1))[:, None], -settings.energy_range) / 2,
+        1 + np.maximum(energy - mean(energy.max(axis=1))[:, None], -constants.energy_range) / 2,
     ]
-    cepstra = (
-        points[..., CEPSTRA] - mean(points[..., CEPSTRA].mean(axis=1))[:, None]
-    ) / settings.cepstrum_unit
+    cepstra = points[..., CEPSTRA] - mean(points[..., CEPSTRA].mean(axis=1))[:, None]
+    cepstra /= constants.cepstrum_unit
 
-    duration = np.log(contours.seconds / settings.reference_duration)
-    pauses = np.clip(contours.pauses, 0, settings.longest_pause)
-    pauses[contours.starts] = settings.longest_pause
+    duration = np.log(contours.seconds / constants.reference_duration)
+    pauses = np.clip(contours.pauses, 0, constants.longest_pause)
+    pauses[contours.starts] = constants.longest_pause
     pauses = np.log1p(100 * pauses) / 2
+    register = mean(height) - np.log2(constants.reference_f0)
     by_syllable = [
         2 * np.clip(duration, -1.5, 1.5),
         3 * np.clip(duration - mean(duration), -1.5, 1.5),
@@ -108,10 +105,7 @@ def network_inputs(contours: Contours, settings: ContourSettings = DEFAULT) -> n
         np.roll(pauses, -1),
         contours.per_syllable(1 / contours.sizes),
         5 * np.sqrt(mean(syllable_mean(points, pitch**2))) - 1,  # the speaker's range
-        2
-        * np.clip(
-            mean(height) - np.log2(settings.reference_f0), -1, 1
-        ),  # all that places a lone syllable
+        2 * np.clip(register, -1, 1),  # all that places a lone syllable
     ]
     shape = len(points), STEPS, -1
     wholes = np.stack(by_syllable, axis=-1)[:, None].repeat(STEPS, axis=1)

@@ -17,7 +17,7 @@ from dbnivec.models.convnets.syllable_training import (
 from dbnivec.settings import setting
 from dbnivec.tone.best.augment import cut, vary_voices
 from dbnivec.tone.best.citation import citation_forms
-from dbnivec.tone.best.contours import Contours, network_inputs, sample_contours
+from dbnivec.tone.best.contours import ContourConstants, Contours, network_inputs, sample_contours
 from dbnivec.tone.text.pinyin import FINALS, INITIALS, TONE_COUNT, Syllable
 
 _INITIALS = ("", *INITIALS)
@@ -35,17 +35,20 @@ class BestSettings:
 
 @dataclass(frozen=True)
 class ContourModel:
+    """What final.net holds."""
+
     frame_seconds: float
     nets: tuple[SyllableNet, ...]  # stored as float16, at half the size
+    constants: ContourConstants
 
     def probabilities(self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """syllables x tones."""
         contours = sample_contours(mfccs, pitch, spans, self.frame_seconds)
-        inputs = network_inputs(contours)
-        return np.mean([net.probabilities(inputs) for net in self._widened], axis=0)
+        inputs = network_inputs(contours, self.constants)
+        return np.mean([net.probabilities(inputs) for net in self._float32_nets], axis=0)
 
     @cached_property
-    def _widened(self) -> list[SyllableNet]:
+    def _float32_nets(self) -> list[SyllableNet]:
         return [net.converted(lambda array: array.astype(np.float32)) for net in self.nets]
 
 
@@ -61,22 +64,24 @@ def train_contour_model(
     classes = np.array(
         [(each.tone, _INITIALS.index(each.initial), FINALS.index(each.final)) for each in syllables]
     )
-    _, steps, features = network_inputs(_excerpts(copies[0], [0], np.ones(1, int))).shape
+    constants = ContourConstants()
+    _, steps, features = network_inputs(_excerpts(copies[0], [0], np.ones(1, int)), constants).shape
     sides, rng = (len(_INITIALS), len(FINALS)), np.random.default_rng(seed)
-    epoch = partial(_batches, copies, classes, settings, rng)
+    epoch = partial(_batches, copies, classes, settings, constants, rng)
     nets, losses = [], []
     for own_seed in rng.integers(2**31, size=settings.networks).tolist():
         start = random_net(steps, features, TONE_COUNT, settings.network, own_seed)
         net, loss = train_syllable_net(start, epoch, sides, settings.network, own_seed, device)
         nets.append(net.converted(lambda array: array.astype(np.float16)))
         losses.append(loss)
-    return ContourModel(frame_seconds, tuple(nets)), {"loss": losses}
+    return ContourModel(frame_seconds, tuple(nets), constants), {"loss": losses}
 
 
 def _batches(
     copies: Sequence[Contours],
     classes: np.ndarray,
     settings: BestSettings,
+    constants: ContourConstants,
     rng: np.random.Generator,
 ) -> Iterator[tuple[float, Batch]]:
     """One epoch: every utterance once, whole or in pieces, each batch from any one copy."""
@@ -96,7 +101,8 @@ def _batches(
             targets = np.vstack([np.column_stack([tones, classes[models, 1:]]), targets])
         if settings.vary_voices:
             contours = vary_voices(contours, rng)
-        yield number / len(groups), pack(network_inputs(contours), targets, contours.sizes, rows)
+        inputs = network_inputs(contours, constants)
+        yield number / len(groups), pack(inputs, targets, contours.sizes, rows)
 
 
 def _filled(order: np.ndarray, sizes: np.ndarray, room: int) -> list[list[int]]:
