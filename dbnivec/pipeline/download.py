@@ -5,13 +5,15 @@ import tempfile
 import zipfile
 from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 from tqdm import tqdm
 
+from dbnivec import __version__
 from dbnivec.errors import InputError
 
 TIMEOUT_SECONDS = 60
+HEADERS = {"User-Agent": f"dbnivec/{__version__}"}  # Zenodo has refused Python's default
 
 
 def download_zip(url: str, folder: Path) -> Path:
@@ -24,7 +26,7 @@ def download_zip(url: str, folder: Path) -> Path:
         packed, unpacked = Path(scratch, "corpus.zip"), Path(scratch, "corpus")
         try:
             with (
-                urlopen(url, timeout=TIMEOUT_SECONDS) as response,
+                urlopen(Request(url, headers=HEADERS), timeout=TIMEOUT_SECONDS) as response,
                 tqdm.wrapattr(response, "read", response.length, delay=1) as counted,
                 packed.open("wb") as file,
             ):
