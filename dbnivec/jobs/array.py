@@ -3,13 +3,14 @@
 import argparse
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from dbnivec.errors import InputError
 
 _RANGE = re.compile(r"([A-Za-z_]\w*)=(\d+)(?::(\d+))?")
+_CLOSING = re.compile(r"# (?:Ended \(code|Finished at .* with status) (-?\d+)")
 
 
 @dataclass(frozen=True)
@@ -54,17 +55,26 @@ def parse_array(words: Sequence[str]) -> JobArray:
     return JobArray(variable, jobs, words[0], list(words[1:]))
 
 
+def exit_code(log: Path) -> int | None:
+    """From the line with which our launchers and Kaldi's close a log; None without one."""
+    closings = _CLOSING.findall(tail(log, 2))
+    return int(closings[-1]) if closings else None
+
+
 def failed(log: Path) -> bool:
-    """Whether the log lacks the closing line that ours and Kaldi's launchers give a good job."""
-    return not re.search(r"\(code 0\)|with status 0$", tail(log, 2), re.MULTILINE)
+    return exit_code(log) != 0
 
 
-def tail(log: Path, lines: int = 15) -> str:
-    text = log.read_text(errors="replace") if log.is_file() else "(the job left no log)"
-    return "\n".join(text.splitlines()[-lines:])
+def tail(log: Path, lines: int = 15, missing: str = "(the job left no log)") -> str:
+    try:
+        return "\n".join(log.read_text(errors="replace").splitlines()[-lines:])
+    except OSError:  # on NFS, also a file that another machine has just replaced
+        return missing
 
 
-def exit_if_failed(array: JobArray) -> None:
-    logs = [log for log in map(array.log_of, array.jobs) if failed(log)]
-    if logs:
-        sys.exit(f"{len(logs)} of {len(array.jobs)} jobs failed; {logs[0]} ends:\n{tail(logs[0])}")
+def exit_if_failed(array: JobArray, cause: Callable[[int], str] = lambda job: "") -> None:
+    """Exit with the end of the first failed job's log, and what else is known of its `cause`."""
+    if jobs := [job for job in array.jobs if failed(array.log_of(job))]:
+        log = array.log_of(jobs[0])
+        summary = f"{len(jobs)} of {len(array.jobs)} jobs failed; {log} ends:"
+        sys.exit("\n".join([summary, tail(log), cause(jobs[0])]).rstrip())

@@ -3,13 +3,14 @@
 import shlex
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from dbnivec.errors import reported
-from dbnivec.jobs.array import JobArray, exit_if_failed, launcher_parser, parse_array
+from dbnivec.jobs.array import JobArray, exit_if_failed, failed, launcher_parser, parse_array
 from dbnivec.jobs.processes import child, cores, unwind_on_signals
 
 # As with Kaldi's run.pl, these words reach the shell. Every other word stays text.
@@ -18,11 +19,14 @@ OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 
 def main() -> None:
     parser = launcher_parser(__doc__)
+    parser.add_argument("--quiet", action="store_true", help="report a failure only by exit status")
     options = parser.parse_args()
     unwind_on_signals()
     with reported(parser.prog):
         array = parse_array(options.words)
         run_array(array, options.max_jobs_run or max(1, cores() // max(1, options.num_threads)))
+        if options.quiet:
+            sys.exit(any(failed(array.log_of(job)) for job in array.jobs))
         exit_if_failed(array)
 
 
