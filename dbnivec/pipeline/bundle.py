@@ -47,7 +47,7 @@ def describe(bundle: Path) -> dict[str, Any]:
             "give `emotion`, `tone`, or the model/ folder that --export writes"
         )
     about = read_json(bundle / DESCRIPTION)
-    if not isinstance(about, dict) or not isinstance(about.get("format"), int):
+    if not isinstance(about, dict) or type(about.get("format")) is not int or about["format"] < 1:
         raise InputError(f"{bundle / DESCRIPTION}: has no format number; export the model again")
     if about["format"] > FORMAT:
         raise InputError(

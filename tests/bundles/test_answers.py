@@ -1,6 +1,6 @@
 """A stored model must give the same answers for ever. Never remake these files.
 
-Each folder of format1/ was written by dbnivec 0.2.0 or earlier, with the answers that it then gave.
+Each bundle in format1/ and format2/ has the answers that it gave when it was written.
 They are tiny models of the demo's synthetic speech, one for each kind of system that exports.
 """
 
@@ -46,7 +46,7 @@ def test_a_shipped_model(name):
 
 @pytest.mark.parametrize("bundle", BUNDLES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_stored_bundle(bundle, monkeypatch):
-    if "pretrained" in bundle.name:
+    if "pretrained" in json.loads((bundle / "model.json").read_text())["system"]:
         pytest.importorskip("transformers")
         monkeypatch.chdir(FOLDER)  # it names the folder encoder/, whose weights are random
     assert_as_recorded(answers(bundle), bundle / "answers.json")
