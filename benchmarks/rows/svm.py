@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.harness import Agreement, Bench, Row
 from benchmarks.syllables import train_and_test
 from dbnivec.models.svm.classifiers import RbfSvmSettings, train_rbf_svm
-from dbnivec.tone.systems import TONES
+from dbnivec.tone.syllables import TONES
 
 SYLLABLES = 85_000
 

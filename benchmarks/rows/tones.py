@@ -13,21 +13,21 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Agreement, Bench, Row
-from benchmarks.syllables import Syllables, train_and_test
+from benchmarks.syllables import sample, train_and_test
 from dbnivec.models.dbn.network import Examples, finetune
 from dbnivec.models.dbn.rbm import pretrain
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.models.svm.classifiers import train_rbf_svm
-from dbnivec.tone.classifier import LEAST_DEVIATION, Fusion
+from dbnivec.tone.classifier import ToneDbn
 from dbnivec.tone.settings import Settings
-from dbnivec.tone.systems import TONES
+from dbnivec.tone.syllables import TONES, TrainingSyllables
 
 SYLLABLES, PROSODIC = 526_165, 42
 JITTER = 0.1  # of each feature's standard deviation
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    real = train_and_test(bench)[0].sample(bench.scaled(SYLLABLES))
+    real = sample(train_and_test(bench)[0], bench.scaled(SYLLABLES))
     noise = np.random.default_rng(0).standard_normal(real.features.shape, np.float32)
     syllables = real._replace(features=real.features + JITTER * real.features.std(0) * noise)
 
@@ -41,14 +41,14 @@ def run(bench: Bench) -> Iterator[Row]:
     yield Row(work, "none; the time allowed", 3600 * bench.scale, seconds, 1, check)
 
 
-def train_all(syllables: Syllables) -> float:
+def train_all(syllables: TrainingSyllables) -> float:
     """Trains with the recipes' settings, and returns this process's peak memory in GB."""
     (features, tones, speakers), settings = syllables, Settings()
-    scale = Standardiser.fit([features], LEAST_DEVIATION)
+    scale = Standardiser.fit([features])
     examples = Examples(scale(features), tones)
     stack, _ = pretrain([examples.inputs], settings.pretrain, 0)
     dbn, _ = finetune(stack, [examples], len(TONES), settings.finetune, 0)
-    for vectors in (features[:, :PROSODIC], features, Fusion(scale, dbn)(features)):
+    for vectors in (features[:, :PROSODIC], features, ToneDbn(scale, dbn)(features)):
         train_rbf_svm(vectors, tones, speakers, len(TONES), settings.svm, 0)
     # Not getrusage, whose figure starts from the parent's.
     (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())

@@ -35,6 +35,7 @@ def run(args: Namespace) -> None:
         if source.exists():
             litter = shutil.ignore_patterns("__pycache__", "make_venv.sh")
             shutil.copytree(source, folder / source.name, ignore=litter)
+    (folder / "local").mkdir(exist_ok=True)
     for name in ("run.sh", "cmd.sh"):
         shutil.copy(recipe / name, folder)
     (folder / "run.sh").write_text(_written_out(recipe / "run.sh"), "utf-8")

@@ -18,14 +18,15 @@ def select_systems(runs: Sequence[Run]) -> list[Run]:
     if export in GROUPS:
         raise InputError("--export takes one system")
     choices = [_Systems(run) for run in runs]
-    for name in [*(asked or []), *filter(None, [export])]:
+    baseline = (runs[0].options["baseline"] or "").partition("@")[0]
+    for name in [*(asked or []), *filter(None, [export, baseline])]:
         if name not in GROUPS and all(each.lacks(name) for each in choices):
             known = ", ".join(name for each in choices for name in each.named("all"))
             raise InputError(
                 f"there is no system {name}, since no stage writes {choices[0].lacks(name)}; "
                 f"choose from {known}, or paper or all"
             )
-    return [run for each in choices if (run := each.chosen(asked, export))]
+    return [run for each in choices if (run := each.chosen(asked, export, baseline))]
 
 
 class _Systems:
@@ -55,7 +56,7 @@ class _Systems:
             return self.paper.PAPER if word == "paper" else [*self.paper.all_systems(), *self.added]
         return [] if self.lacks(word) else [*word.split("+"), word]
 
-    def chosen(self, asked: Sequence[str] | None, export: str | None) -> Run | None:
+    def chosen(self, asked: Sequence[str] | None, export: str | None, baseline: str) -> Run | None:
         export = export if export and not self.lacks(export) else None
         words = [
             *(asked or ["paper", *self.added]),
@@ -66,9 +67,10 @@ class _Systems:
             words = [export] if export else []
         if not (names := [name for word in words for name in self.named(word)]):
             return None
-        baseline = (self.run.options["baseline"] or "").partition("@")[0]
         names = list(dict.fromkeys([*self.paper.ALWAYS, *names, *self.named(baseline)]))
         options = {**self.run.options, "systems": names, "export": export}
+        if self.lacks(baseline):  # it is the other paper's
+            options["baseline"] = None
         self.paper.check(self.run.settings, options)
         unwanted = [name for name in [*self.paper.OURS, *self.added] if name not in names]
         run = replace(self.run, options=options, unwanted_systems=unwanted)

@@ -71,6 +71,7 @@ class Dispatcher:
             with log.open("a") as file:
                 os.dup2(file.fileno(), 1)
                 os.dup2(file.fileno(), 2)
+            sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
             if on_gpu:
                 visible = os.environ.get("CUDA_VISIBLE_DEVICES")
                 own = visible.split(",")[job - 1] if visible else str(job - 1)

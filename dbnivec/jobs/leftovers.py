@@ -37,7 +37,7 @@ class Leftovers:
             }
             makers = (n for key in task["inputs"] if key in self._makers for n in self.makers(key))
             self._reasons[name] = self._records.outdated(
-                task, settings, task.get("script", "")
+                task, settings, task.get("command", [""])[0]
             ) or next(filter(None, map(self.stale, makers)), None)
         return self._reasons[name]
 

@@ -95,7 +95,7 @@ class Records:
             "finished": False,
             "version": __version__,
             "work": str(self.work),
-            "script": task.command[0],
+            "command": task.command,
             "source": source_digests(task.command[0]),
             "settings": task.settings,
             "inherited": task.inherited,

@@ -1,3 +1,4 @@
+import glob
 import os
 from dataclasses import replace
 
@@ -5,14 +6,19 @@ import pytest
 
 from dbnivec.errors import InputError
 from dbnivec.files import write_text
-from dbnivec.jobs import queue, records
+from dbnivec.jobs import records, sources
 from dbnivec.jobs.task import Task
-from dbnivec.models.gmm import GmmSettings
 
 
 @pytest.fixture
 def book(tmp_path):
-    return records.Records(tmp_path, tmp_path / "records")
+    return records.Records(tmp_path)
+
+
+def perform(book, task, *outputs):
+    with book.recording(task):
+        for path in outputs:
+            write_text(path, "ours")
 
 
 @pytest.fixture
@@ -20,18 +26,18 @@ def task(tmp_path, book):
     """A task that has run. It reads an scp that points into `in.ark`."""
     (tmp_path / "in.ark").write_text("one")
     (tmp_path / "in.scp").write_text(f"a {tmp_path}/in.ark:0\n")
-    out = tmp_path / "out"
-    task = Task(
-        "t", lambda: write_text(out, "ours"), [tmp_path / "in.scp"], [out], {"ubm": GmmSettings()}
-    )
+    (tmp_path / "step.py").write_text("def main():\n    from helpers import maths\n")
+    write_text(tmp_path / "helpers/maths.py", "from dbnivec.models.gmm import Gmm\n")
+    paths = [[str(tmp_path / name)] for name in ("step.py", "in.scp")]
+    task = Task("t", *paths, [f"{glob.escape(str(tmp_path))}/out?"], {"ubm.num_gauss": "16"})
     assert book.stale(task) == records.NEW
-    queue.run([task], book)
+    perform(book, task, tmp_path / "out1")
     assert book.stale(task) is None
     return task
 
 
 def test_a_changed_setting_is_named(book, task):
-    changed = replace(task, settings={"ubm": GmmSettings(num_gauss=8)})
+    changed = replace(task, settings={"ubm.num_gauss": "8"})
     assert book.stale(changed) == "ubm.num_gauss changed from 16 to 8"
 
 
@@ -49,30 +55,45 @@ def test_content_counts_and_dates_do_not(book, task, tmp_path):
     assert book.stale(task) == "in.ark changed"
 
 
-def test_another_version_or_a_missing_output_is_stale(book, task, monkeypatch):
-    task.outputs[0].unlink()
-    assert book.stale(task) == "out is missing"
+def test_a_module_that_the_step_imports_counts_as_its_source(book, task, tmp_path):
+    (tmp_path / "unrelated.py").write_text("")
+    sources.source_digests.cache_clear()
+    assert book.stale(task) is None
+    (tmp_path / "helpers/maths.py").write_text("from dbnivec.models.gmm import Gmm as G\n")
+    sources.source_digests.cache_clear()
+    assert book.stale(task) == "step.py changed"
+
+
+def test_edits_of_the_library_count_unless_the_user_names_the_stage(book, task, monkeypatch):
+    own = sources.source_digests(task.command[0])[0]
+    monkeypatch.setattr(records, "source_digests", lambda script: (own, "edited"))
+    assert book.stale(task) == "dbnivec's source changed"
+    assert records.Records(book.work, library_counts=False).stale(task) is None
+
+
+def test_another_version_or_a_missing_output_is_stale(book, task, tmp_path, monkeypatch):
+    (tmp_path / "out1").unlink()
+    assert book.stale(task) == "out1 is missing"
     monkeypatch.setattr(records, "__version__", "99")
     assert "made by dbnivec" in book.stale(task)
 
 
 def test_an_attempt_that_failed_never_counts(book, task):
-    with pytest.raises(ZeroDivisionError):
-        queue.run([replace(task, run=lambda: 1 / 0)], book)
+    with pytest.raises(ZeroDivisionError), book.recording(task):
+        _ = 1 / 0
     assert "did not finish" in book.stale(task)
     assert not book.edited(task)
 
 
-def test_an_edited_output_is_kept_and_a_strangers_file_is_left_alone(book, task, tmp_path):
-    task.outputs[0].write_text("my own work")
-    assert list(book.make_room(task)) == ["out was edited; kept as out.edited1"]
-    assert (tmp_path / "out.edited1").read_text() == "my own work"
+def test_an_edited_output_is_kept_and_a_users_file_is_left_alone(book, task, tmp_path):
+    (tmp_path / "out1").write_text("my own work")
+    assert list(book.make_room(task)) == ["out1 was edited; kept as out1.edited1"]
+    assert (tmp_path / "out1.edited1").read_text() == "my own work"
     with pytest.raises(InputError, match="did not write"):
-        list(book.make_room(replace(task, outputs=[tmp_path / "in.ark"])))
+        list(book.make_room(replace(task, outputs=[str(tmp_path / "in.ark")])))
     assert (tmp_path / "in.ark").read_text() == "one"
 
 
 def test_an_output_that_is_no_longer_made_goes(book, task, tmp_path):
-    other = tmp_path / "other"
-    queue.run([replace(task, run=lambda: write_text(other, ""), outputs=[other])], book)
-    assert not task.outputs[0].exists()
+    perform(book, task, tmp_path / "out2")
+    assert [path.name for path in tmp_path.glob("out*")] == ["out2"]

@@ -4,9 +4,10 @@ from importlib import import_module
 import pytest
 
 from dbnivec.errors import InputError
-from dbnivec.settings import parse, to_toml
+from dbnivec.pipeline.configuration import configure, flattened, split_assignment
+from dbnivec.settings import parse
 from tests.conftest import ROOT
-from tests.recipes.running import run
+from tests.recipes.running import dbnivec, run
 
 CONFS = sorted(ROOT.glob("egs/*/conf/*.toml"))
 
@@ -15,13 +16,30 @@ def defaults(paper):
     return import_module(f"dbnivec.{paper}.settings").Settings()
 
 
-@pytest.mark.parametrize("conf", [c for c in CONFS if "demo" not in c.parts[-3]], ids=str)
-def test_conf_lists_every_setting_with_its_default(conf):
-    """To renew a listing, paste in to_toml(Settings(), commented=True)."""
-    text = conf.read_text("utf-8")
-    assert text.endswith(to_toml(defaults(conf.stem), commented=True))
-    uncommented = re.sub(r"^# (?=\w+ = )", "", text, flags=re.M)
-    assert parse(defaults(conf.stem), uncommented, conf, conf.stem) == defaults(conf.stem)
+@pytest.mark.parametrize("paper", ["emotion", "tone"])
+def test_the_listing_gives_every_setting_with_its_default(paper):
+    uncommented = re.sub(r"^# (?=\w+ = )", "", dbnivec("settings", paper), flags=re.M)
+    assert len(re.findall(r"^\w+ = ", uncommented, re.M)) == len(flattened(defaults(paper)))
+    assert parse(defaults(paper), uncommented, "listing", paper) == defaults(paper)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "value"),
+    [
+        ("finetune.alpha=1", 1.0),
+        ("finetune.batch-size = 64", 64),
+        ("stats.normalise=True", True),
+        ("finetune.optimizer=sgd", "sgd"),
+        ('finetune.optimizer="sgd"', "sgd"),
+        ("pretrain.hidden=20,10", (20, 10)),
+        ("svm.c=[1, 0.5]", (1.0, 0.5)),
+        ("classes=[angry, 生气]", ("angry", "生气")),
+        ("classes=1,2", ("1", "2")),
+    ],
+)
+def test_a_setting_as_people_type_it(assignment, value):
+    changed = flattened(configure(defaults("emotion"), [], [assignment]))
+    assert changed[split_assignment(assignment)[0]] == value
 
 
 @pytest.mark.parametrize(

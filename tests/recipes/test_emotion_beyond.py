@@ -9,6 +9,7 @@ import pytest
 from dbnivec.emotion import systems
 from dbnivec.pipeline.bundle import SHIPPED
 from tests.emotion.encoders import save_whisper
+from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.running import ENV, checked, dbnivec, results, rows, run, write_csv
 
 SMALL = "best = {network = {channels = 16, epochs = 3, batch_size = 8}, ubm = {num_gauss = 4}}\n"
@@ -36,8 +37,9 @@ def test_best_and_its_perturbed_copies_stay_inside_the_fold(voices, tmp_path):
     options = [*two_speakers(voices, tmp_path), "--systems", "best", "--nj", 1]
     run("emotion_csv", tmp_path, *options, "--export", "best")
     assert results(tmp_path)["scored"] == len(rows(tmp_path / "exp/best/predictions.tsv")) == 32
-    assert results(tmp_path)["systems"]["best"]["ua"] > 50
+    assert results(tmp_path)["systems"]["best"]["ua"] > 70
     assert_predict_agrees(tmp_path, "best")
+    assert "09_train_network.py" in assert_tasks_need_only_their_inputs(tmp_path, tmp_path)
 
     def models():
         files = [*tmp_path.glob("exp/best/fold?/*.net"), *tmp_path.glob("exp/best/fold?/*.svm")]
@@ -68,7 +70,7 @@ def test_without_the_extra(voices, tmp_path, monkeypatch):
     assert "dbnivec[pretrained]" in run("emotion_csv", work, *options, env=env, ok=False)
     assert not work.exists()
     monkeypatch.setitem(sys.modules, "transformers", None)
-    assert systems.select("all") == [*systems.PAPER, "best"]
+    assert systems.all_systems() == [*systems.PAPER, "best"]
 
 
 def test_the_shipped_model_is_small_and_needs_neither_torch_nor_sklearn(voices):

@@ -95,4 +95,4 @@ def test_emodb_is_downloaded_once(voices, tmp_path):
 def test_ivector_on_real_speech(corpora, tmp_path):
     run("emodb", tmp_path, "--corpus", corpora / "emodb", "--systems", "ivector")
     assert results(tmp_path)["scored"] == 535
-    assert results(tmp_path)["systems"]["ivector"]["ua"] >= 66
+    assert results(tmp_path)["systems"]["ivector"]["ua"] >= 71

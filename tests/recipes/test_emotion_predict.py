@@ -7,6 +7,7 @@ import soundfile
 
 import dbnivec as library
 from dbnivec.errors import InputError
+from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.running import TINY, dbnivec, rows, run, write_csv
 
 SYSTEM = "ivector+dbn_top2"
@@ -41,6 +42,10 @@ def test_a_folds_model_gives_evaluations_labels_and_scores(work):
         assert answer["scores"] == pytest.approx(
             {k: float(row[k]) for k in answer["scores"]}, abs=2e-5
         )
+
+
+def test_each_task_reads_only_what_it_declares(work):
+    assert "06_finetune_dbn.py" in assert_tasks_need_only_their_inputs(work, work)
 
 
 def test_one_bad_file_costs_no_other_its_answer(bundle, voices, tmp_path):

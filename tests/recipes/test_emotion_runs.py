@@ -76,7 +76,7 @@ def test_all_bad_audio_is_named_before_any_training(voices, tmp_path):
     ("options", "message"),
     [
         (["--systems", "dbn_top"], "there is no system dbn_top"),
-        (["--stage", 3], "stage 1's output data is missing"),
+        (["--stage", 3], "stage 1's output data/all/utt2spk is missing"),
         (["--cmd", "nowhere.pl"], "there is no launcher"),
         (["--nj", 0], "--nj: must be at least 1"),
     ],

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.recipes.killing import battered_runs, start, wait_until
-from tests.recipes.running import predictions, run
+from tests.recipes.running import predictions, results, run
 
 PARTS = {"emotion": "ivector,dbn_smooth2", "tone": "dbn_svm"}
 
@@ -13,6 +13,13 @@ PARTS = {"emotion": "ivector,dbn_smooth2", "tone": "dbn_svm"}
 def assert_same(work, demo):
     ours, undisturbed = predictions(work), predictions(demo)
     assert ours == {name: undisturbed[name] for name in ours}
+
+
+def test_the_demo_learns(demo):
+    """Each bound lies a few points below today's score. Chance is 25 and 20."""
+    emotions, tones = (results(demo / paper)["systems"] for paper in ("emotion", "tone"))
+    assert min(each["ua"] for each in emotions.values()) > 62
+    assert min(tones[name]["wa"] for name in ("p_svm", "pa_svm", "dbn_svm")) > 91
 
 
 @pytest.mark.parametrize("paper", PARTS)

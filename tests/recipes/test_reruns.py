@@ -10,7 +10,7 @@ from tests.recipes.running import ENV, checked, dbnivec, predictions, run, write
 
 @pytest.fixture
 def redone(voices, tmp_path, tiny):
-    """Runs the recipe on copies of the audio, and returns the names of the tasks that ran."""
+    """Runs the recipe on copies of the audio, and returns the tasks that ran, by first output."""
     lines = [(shutil.copy(path, tmp_path), speaker, label) for path, speaker, label in voices[::4]]
     corpus, work = write_csv(tmp_path / "c.csv", lines), tmp_path / "work"
     records = work / ".dbnivec/records"
@@ -24,31 +24,33 @@ def redone(voices, tmp_path, tiny):
             "emotion_csv", work, "--corpus", corpus, "--config", tiny, *options, ok=ok
         )
         changed = [path for path, stamp in stamps().items() if before.get(path) != stamp]
-        return {str(path.relative_to(records))[:-5] for path in changed} - {"experiment"}
+        return {str(path.relative_to(records))[:-5].removeprefix("exp/") for path in changed} - {
+            "experiment"
+        }
 
     return redone
 
 
 def test_changes(redone, voices, tmp_path, tiny):
-    assert "ubm/fold1" in redone("--systems", "ivector")
+    assert "ubm/fold1/final.dubm" in redone("--systems", "ivector")
     assert redone("--systems", "ivector", "--nj", 7) == set()
 
     both = ("--systems", "ivector,dbn")
     added = {name.split("/")[0] for name in redone(*both)}
-    assert added == {"emotion_gmms", "frame_labels", "pretrain", "dbn", "score"}
+    assert added == {"emotion_gmms", "frame_labels", "pretrain", "dbn", "RESULTS.md"}
 
     tiny.write_text(tiny.read_text() + "svm.c = [0.5]\n")
     kinds = {name.split("/")[-1] for name in redone(*both)}
-    assert kinds == {"svm", "scores", "predictions", "score"}
+    assert kinds == {"final.svm", "scores.scp", "predictions.tsv", "RESULTS.md"}
     assert "svm.c changed from" in redone.output
 
     shutil.copy(voices[1][0], tmp_path / voices[0][0].name)  # voice1, whom fold1 only tests
     ran = redone(*both)
     assert f"{voices[0][0].name} changed" in redone.output
-    assert sum(name.startswith("mfcc/") for name in ran) == 3  # one shard, two lists
-    assert {"ubm/fold2", "dbn/fold2/finetune"} < ran
-    tested = {name.split("/")[-1] for name in ran if "fold1" in name}
-    assert tested == {"stats_test", "ivectors_test", "scores"}
+    assert sum(name.startswith("mfcc/shards/") for name in ran) == 1
+    assert {"ubm/fold2/final.dubm", "dbn/fold2/final.dbn"} < ran
+    tested = {name.split("/")[-1] for name in ran if "fold1" in name and "mfcc" not in name}
+    assert tested == {"stats_test.scp", "ivectors_test.scp", "scores.scp"}
 
     run("emotion_csv", tmp_path / "fresh", "--corpus", tmp_path / "c.csv", "--config", tiny, *both)
     assert predictions(tmp_path / "fresh") == predictions(tmp_path / "work")
@@ -57,7 +59,9 @@ def test_changes(redone, voices, tmp_path, tiny):
 def test_stages_by_hand(redone, tmp_path, tiny):
     work, system = tmp_path / "work", ("--systems", "ivector")
     assert not any("svm" in name for name in redone(*system, "--stop-stage", 8))
-    assert redone(*system, "--stage", 3, "--stop-stage", 3) == {f"ubm/fold{n}" for n in range(1, 5)}
+    assert redone(*system, "--stage", 3, "--stop-stage", 3) == {
+        f"ubm/fold{n}/final.dubm" for n in range(1, 5)
+    }
 
     ubm = work / "exp/ubm/fold1/final.dubm"
     dbnivec("train-ubm", "--num-gauss", 2, f"scp:{work}/exp/mfcc/fold1/train.scp", ubm)
@@ -65,11 +69,16 @@ def test_stages_by_hand(redone, tmp_path, tiny):
     redone(*system, "--stage", 4)
     assert f"using your {ubm}" in redone.output
     assert ubm.read_bytes() == mine
-    assert "ubm/fold1" in redone(*system)
+    for page in ("RESULTS.md", "report.html", "results.json"):
+        assert "exp/ubm/fold1/final.dubm" in (work / "exp" / page).read_text()
+    assert "ubm/fold1/final.dubm" in redone(*system)
     assert ubm.with_name("final.dubm.edited1").read_bytes() == mine
 
     tiny.write_text(tiny.read_text().replace("num_gauss = 4", "num_gauss = 3"))
-    assert redone(*system, "--stage", 7, ok=False) == set()
+    assert "final.dubm" not in (work / "exp/RESULTS.md").read_text()
+    saved = [(work / "exp" / name).read_text() for name in ("settings.toml", "rerun.sh")]
+    assert redone(*system, "--stage", 7, "--nj", 1, ok=False) == set()
+    assert saved == [(work / "exp" / name).read_text() for name in ("settings.toml", "rerun.sh")]
     assert "stale (ubm.num_gauss changed from 4 to 3)" in redone.output
 
 

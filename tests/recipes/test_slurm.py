@@ -86,15 +86,18 @@ def test_a_failed_job_is_reported(tmp_path):
 
 
 def test_slurms_refusal_reaches_the_user(small, tmp_path):
-    output = run("emotion_csv", tmp_path, *small, "--cmd", "slurm.py --gpu 1", ok=False)
-    assert "Slurm refused the jobs" in output
+    output = run("emotion_csv", tmp_path, *small, "--cmd", "slurm.py", "--device", "cuda", ok=False)
+    assert (
+        "Slurm refused the jobs" in output
+    )  # it has no GPU, which stage 5 is the first to ask for
+    assert "05_pretrain_dbn.py" in output.rpartition("stage ")[2]
 
 
 def test_interrupting_the_recipe_cancels_its_jobs(small, tmp_path):
     held = ["--cmd", "slurm.py --sbatch=--hold"]
     wait_until(lambda: not ask("squeue", "-h"))
     process = start(tmp_path / "work", *small, *held, recipe="emotion_csv")
-    wait_until(lambda: "compute_features" in ask("squeue", "-h", "-o", "%j"))
+    wait_until(lambda: "02_make_mfcc" in ask("squeue", "-h", "-o", "%j"))
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait() == 130
     wait_until(lambda: not ask("squeue", "-h"), seconds=10)

@@ -9,6 +9,7 @@ import dbnivec
 from benchmarks import tone_model
 from dbnivec import audio
 from dbnivec.pipeline.bundle import SHIPPED
+from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.mandarin import SENTENCES, SYLLABLES, TINY, pinyin, record
 from tests.recipes.running import results, rows, run, write_csv
 
@@ -29,6 +30,7 @@ def test_best_is_scored_and_exported_and_predict_agrees(tmp_path):
     run("tone_csv", tmp_path / "work", "--corpus", corpus, "--nj", 1, *options)
 
     assert results(tmp_path / "work")["systems"]["best"]["wa"] > 70
+    assert "08_train_best.py" in assert_tasks_need_only_their_inputs(tmp_path / "work", tmp_path)
     model = dbnivec.load(tmp_path / "work/exp/best/test/model")
     found = [s for path, _, text, _ in lines[15:] for s in model.predict(path, text)["syllables"]]
     assert len(found) == SYLLABLES

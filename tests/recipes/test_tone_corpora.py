@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 
 from dbnivec.kaldi.lists import read_list
+from dbnivec.pipeline.archives import read_sidecar
 from tests.recipes.mandarin import SENTENCES, SYLLABLES, TINY, pinyin, record
 from tests.recipes.running import results, rows, run
 
@@ -85,7 +86,9 @@ def test_common_voice_with_more_columns_quotes_and_a_missing_clip(tmp_path):
     run("commonvoice_zh", tmp_path / "work", "--corpus", tmp_path / "corpus", "--stop-stage", 1)
     assert read_list(tmp_path / "work/data/test/text") == {"2" * 16 + "-clip2": '"你好'}
     assert len(read_list(tmp_path / "work/data/train/text")) == 2
-    assert list(read_list(tmp_path / "work/exp/skipped/corpus").values()) == ["no audio"] * 3
+    assert (
+        list(read_sidecar(tmp_path / "work/exp/utt2fold")["skipped"].values()) == ["no audio"] * 3
+    )
 
 
 @pytest.mark.parametrize("recipe", ["863", "aishell", "thchs30", "commonvoice_zh"])

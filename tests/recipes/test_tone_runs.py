@@ -7,18 +7,21 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from dbnivec.tone.alignments import Aligned
-from dbnivec.tone.syllable_features import halves, networks_path
 from praatio import textgrid
 
 import dbnivec
 from dbnivec import audio
 from dbnivec.errors import InputError
 from dbnivec.kaldi.tables import MatrixTable
+from dbnivec.models.svm.classifiers import RbfSvmSettings, calibration_speakers, train_rbf_svm
 from dbnivec.pipeline import store
-from dbnivec.pipeline.experiment import Experiment
+from dbnivec.pipeline.archives import read_sidecar
+from dbnivec.tone.aligner import Aligner, normalised
 from dbnivec.tone.articulation import Articulation
+from dbnivec.tone.classifier import Classifier, ToneDbn
+from dbnivec.tone.syllables import TrainingSyllables
 from tests.recipes import running
+from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.mandarin import SENTENCES, SYLLABLES, TINY, pinyin, record
 from tests.recipes.running import results, rows, run, write_csv
 
@@ -68,16 +71,56 @@ def test_the_control_gives_each_syllable_its_training_tones(trained):
 
 
 def test_articulatory_features_come_from_networks_that_never_heard_the_speaker(trained):
-    exp = Experiment.load(trained.exp.parent)
-    aligned = Aligned(exp, exp.folds[0], "train")
-    sides = halves(exp, aligned.keys)
-    assert len({(key[:2], side) for key, side in sides.items()}) == 3
-    features = MatrixTable(trained.exp / "articulation/test/train.scp")
-    for key, side in sides.items():
-        other = store.load(networks_path(exp, exp.folds[0], 1 - side), Articulation)
-        speech = aligned.speech(key)
-        expected = other.features(speech.normalised, speech.spans)
-        np.testing.assert_allclose(features[key], expected, atol=1e-5)
+    paths = [trained.exp / f"articulation/test/half{half}.mlps" for half in (0, 1)]
+    halves = [read_sidecar(path)["utterances"] for path in paths]
+    assert len({(key[:2], half) for half in (0, 1) for key in halves[half]}) == 3
+    names = "articulation/test/train", "mfcc/feats", "align/test/spans_train"
+    features, mfccs, spans = (MatrixTable(trained.exp / f"{name}.scp") for name in names)
+    mean = store.load(trained.exp / "align/test/final.hmm", Aligner).usual_cepstrum
+    for keys, other in zip(halves, reversed(paths), strict=True):
+        for key in keys:
+            frames, own = normalised(mfccs[key], mean), spans[key].astype(int)
+            expected = store.load(other, Articulation).features(frames, own)
+            np.testing.assert_allclose(features[key], expected, atol=1e-5)
+
+
+def test_each_task_reads_only_what_it_declares(trained):
+    steps = assert_tasks_need_only_their_inputs(trained.exp.parent, trained.folder)
+    assert "06_train_articulation.py" in steps
+
+
+def test_the_dbn_svm_is_calibrated_on_speakers_that_its_twin_never_saw(trained):
+    train = (
+        trained.exp.parent / "data/folds/test/train",
+        trained.exp / "align/test/well_aligned.txt",
+    )
+    tables = [trained.exp / kind / "test/train.scp" for kind in ("prosody", "articulation")]
+    syllables = TrainingSyllables.read(*train, tables)
+    held_out = calibration_speakers(syllables.tones, syllables.speakers, 0)
+    assert not set(syllables.speakers[held_out]) & set(syllables.speakers[~held_out])
+    twin = store.load(trained.exp / "dbn_svm/test/calibration.dbn", ToneDbn)
+    np.testing.assert_allclose(
+        twin.standardise.mean, syllables.features[~held_out].mean(0), atol=1e-5
+    )
+    seen, unseen = syllables.where(~held_out), syllables.where(held_out)
+    svm = train_rbf_svm(twin(seen.features), *seen[1:], 5, RbfSvmSettings(), 0, calibrate=False)
+    scale = store.load(trained.exp / "dbn_svm/test/final.svm", Classifier).svm.scale
+    assert scale == svm.fitted_scale(twin(unseen.features), unseen.tones)
+
+
+def test_the_results_say_when_the_svm_is_approximate_or_the_texts_are_wrong(trained, tmp_path):
+    clean = (trained.exp / "RESULTS.md").read_text("utf-8")
+    assert "Many utterances align badly" not in clean
+    assert "approximations" not in clean
+    assert len(rows(trained.exp / "align/flagged.tsv")) <= 1
+    texts = np.random.default_rng(0).permutation([line[2] for line in trained.lines[:20]])
+    lines = [[a, b, text] for (a, b, *_), text in zip(trained.lines, texts, strict=False)]
+    corpus = write_csv(tmp_path / "wrong.csv", lines, "path,speaker,text")
+    options = "--systems", "p_svm", "--set", "svm.exact_up_to=10", *trained.options
+    run("tone_csv", tmp_path, "--corpus", corpus, *options)
+    for page in ("RESULTS.md", "report.html"):
+        assert "Many utterances align badly" in (tmp_path / "exp" / page).read_text("utf-8")
+        assert "approximations" in (tmp_path / "exp" / page).read_text("utf-8")
 
 
 def test_the_test_transcripts_tones_change_no_feature_and_no_hypothesis(trained, tmp_path):
