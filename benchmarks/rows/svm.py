@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.harness import Agreement, Bench, Row
-from benchmarks.syllables import train_and_test
+from benchmarks.syllables import sample, train_and_test
 from dbnivec.models.svm.classifiers import RbfSvmSettings, train_rbf_svm
 from dbnivec.tone.syllables import TONES
 
@@ -14,8 +14,8 @@ def run(bench: Bench) -> Iterator[Row]:
     from sklearnex.svm import SVC
 
     train, test = train_and_test(bench)
-    features, tones, speakers = train.sample(min(bench.scaled(SYLLABLES), len(train.tones)))
-    test = test.sample(min(bench.scaled(len(test.tones)), len(test.tones)))
+    features, tones, speakers = sample(train, min(bench.scaled(SYLLABLES), len(train.tones)))
+    test = sample(test, min(bench.scaled(len(test.tones)), len(test.tones)))
     settings = RbfSvmSettings()
 
     def our_accuracy() -> float:

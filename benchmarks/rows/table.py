@@ -18,12 +18,12 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.emotion.systems import PAPER
 from dbnivec.errors import InputError
 from dbnivec.files import read_json
-from dbnivec.jobs.processes import cores
 from dbnivec.kaldi.datadir import write_data_dir
 from dbnivec.kaldi.tables import read_int_vectors, read_matrices
 from dbnivec.models.dbn.network import Examples
 from dbnivec.pipeline import store
 from dbnivec.pipeline.prepare import local_script
+from dbnivec.threads import cores
 
 DBNS = [name for name in PAPER[1:] if "+" not in name]
 

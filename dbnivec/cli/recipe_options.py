@@ -11,10 +11,10 @@ from typing import Any
 
 from dbnivec.cli.options import natural, positive
 from dbnivec.emotion import systems as emotion
-from dbnivec.jobs.processes import cores
 from dbnivec.pipeline.configuration import split_assignment, split_values
 from dbnivec.pipeline.corpus import existing_path
 from dbnivec.pipeline.prepare import local_script
+from dbnivec.threads import cores
 from dbnivec.tone import systems as tone
 
 PAPERS: dict[str, ModuleType] = {"emotion": emotion, "tone": tone}

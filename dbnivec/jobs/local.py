@@ -11,7 +11,8 @@ from pathlib import Path
 
 from dbnivec.errors import reported
 from dbnivec.jobs.array import JobArray, exit_if_failed, failed, launcher_parser, parse_array
-from dbnivec.jobs.processes import child, cores, unwind_on_signals
+from dbnivec.jobs.processes import child, unwind_on_signals
+from dbnivec.threads import cores
 
 # As with Kaldi's run.pl, these words reach the shell. Every other word stays text.
 OPERATORS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}

@@ -14,11 +14,6 @@ POLL_SECONDS = 0.1
 RUN_MODULE = (sys.executable, "-P", "-m")  # -P: a user's own random.py must not be imported
 
 
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def use_one_thread() -> None:
     """Sums come out in another order on more threads. Cores are used by running more jobs."""
     from threadpoolctl import threadpool_limits

@@ -3,9 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,7 @@ from dbnivec.kaldi.lists import Line, by_key, check_key, read_lines, refuse, wri
 from dbnivec.kaldi.specifiers import split_range
 from dbnivec.kaldi.streams import named_files
 from dbnivec.kaldi.tables import EntryReader
-from dbnivec.kaldi.waves import cut, read_recording
+from dbnivec.kaldi.waves import blame, read_clips
 from dbnivec.kaldi.waves import wav_entry as wav_entry
 
 # The lists that give one field of an Utterance each.
@@ -51,11 +49,11 @@ class Utterance:
 
 
 def read_data_dir(
-    folder: Path, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+    folder: Path, encoding: str | None = None, renamed: Mapping[str, str | None] | None = None
 ) -> list[Utterance]:
     """The utterances in byte order of their ids. Refuses with all faults of the lists at once.
 
-    `renamed` gives, for any list, the name of the file that stands in for it.
+    `renamed` gives, for any list, the name of the file that stands in for it, or None to skip it.
     """
     utterances, faults = survey(folder, encoding, renamed)
     refuse(faults)
@@ -63,11 +61,13 @@ def read_data_dir(
 
 
 def survey(
-    folder: Path, encoding: str | None = None, renamed: Mapping[str, str] | None = None
+    folder: Path, encoding: str | None = None, renamed: Mapping[str, str | None] | None = None
 ) -> tuple[list[Utterance], list[str]]:
     """The utterances on which all lists agree, and a line for each fault."""
-    paths = {name: folder / (renamed or {}).get(name, name) for name in LISTS}
-    paths = {name: path for name, path in paths.items() if path.exists()}
+    files = {name: (renamed or {}).get(name, name) for name in LISTS}
+    paths = {
+        name: folder / file for name, file in files.items() if file and (folder / file).exists()
+    }
     if "utt2spk" not in paths or not {"wav.scp", "feats.scp"} & paths.keys():
         raise InputError(f"{folder}: not a data dir; it needs utt2spk, and wav.scp or feats.scp")
     faults: list[str] = []
@@ -193,16 +193,11 @@ def spk2utt(utt2spk: dict[str, str]) -> dict[str, str]:
     return {speaker: " ".join(keys) for speaker, keys in ids.items()}
 
 
-@contextmanager
-def _blamed(utterance: Utterance, faults: list[str] | None) -> Iterator[None]:
+def _blame(utterance: Utterance, error: InputError, faults: list[str] | None) -> None:
     """Name the utterance in a refusal, and note it in `faults` or else raise it."""
-    try:
-        yield
-    except InputError as error:
-        message = f"{utterance.origin}: {utterance.id}: {error}".removeprefix(": ")
-        if faults is None:
-            raise InputError(message) from None
-        faults.append(message)
+    if faults is None:
+        raise InputError(blame(utterance, error)) from None
+    faults.append(blame(utterance, error))
 
 
 def read_waves(
@@ -215,26 +210,12 @@ def read_waves(
 
     Given a list of `faults`, it notes there what cannot be read, and goes on.
     """
-    by_recording = defaultdict(list)
-    for each in utterances:
-        by_recording[each.wav].append(each)
-    for entry, group in by_recording.items():
-        mono = None
-        with _blamed(group[0], faults):
-            if entry is None:
-                raise InputError("has no audio; add a wav.scp")
-            mono = cache(partial(read_recording(entry).mono, rate))
-        for each in group:
-            samples = None
-            with _blamed(each, faults):
-                if mono:
-                    whole = mono(channel if each.channel is None else each.channel)
-                    is_whole = each.start is None
-                    samples = (
-                        whole if is_whole else cut(whole, rate, each.start or 0, each.end or -1)
-                    )
-            if samples is not None:
-                yield each, samples
+    unreadable = None
+    for each, clip in read_clips(utterances, rate, channel):
+        if not isinstance(clip, InputError):
+            yield each, clip.samples
+        elif clip is not unreadable:  # a recording's fault is told once, not for each segment
+            _blame(each, unreadable := clip, faults)
 
 
 def read_features(
@@ -244,13 +225,14 @@ def read_features(
     check = FeatureCheck()
     with EntryReader(objects.read_matrix) as matrices, EntryReader(objects.read_vector) as vectors:
         for each in utterances:
-            frames = None
-            with _blamed(each, faults):
+            try:
                 if each.feats is None:
                     raise InputError("has no features; add a feats.scp")
                 found = check(matrices.read(each.feats))
                 frames = found if each.vad is None else voiced(found, vectors.read(each.vad))
-            if frames is not None:
+            except InputError as error:
+                _blame(each, error, faults)
+            else:
                 yield each, frames
 
 

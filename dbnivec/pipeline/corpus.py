@@ -19,7 +19,7 @@ from dbnivec.pipeline.spellings import is_missing, one_spelling
 LIST_OF = {"label": "utt2label", "text": "text"}
 UNUSED_LISTS = ("cmvn.scp", "frame_shift", "spk2warp", "utt2num_frames", "utt2warp")
 _CODING = re.compile(
-    r"[-_ .]?(audio|video|wavs?|flac|mp3|mp4|m4a|ogg|opus|(8|16|44|48)k(hz)?)", re.I
+    r"[-_ .]?(audio|video|flash|flv|wavs?|flac|mp3|mp4|m4a|ogg|opus|(8|16|44|48)k(hz)?)", re.I
 )
 
 

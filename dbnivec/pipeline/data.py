@@ -49,7 +49,7 @@ def read_utterances(data: Path, *more_lists: str) -> list[Utterance]:
     if not (data / "wav.scp").exists() and "feats.scp" not in more_lists:
         raise InputError(f"{data}: has no audio, which this step needs; add a wav.scp")
     unread = set(LISTS) - {*AUDIO_LISTS, *more_lists}
-    return read_data_dir(data, renamed=dict.fromkeys(unread, ".unread"))
+    return read_data_dir(data, renamed=dict.fromkeys(unread))
 
 
 def read_corpus_lists(data: Path) -> list[Utterance]:

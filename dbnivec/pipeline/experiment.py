@@ -11,6 +11,7 @@ class Experiment:
     recipe: Path
     data: Path  # where the data dirs go
     dir: Path  # and where exp/ is
+    settings: Any  # only those that stage 1 declares: `classes` and `given_features`, or `tones`
     options: Mapping[str, Any]  # `corpus`, `test_corpus`, `encoding`, and the script's own
 
     @property

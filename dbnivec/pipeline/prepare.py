@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from dbnivec.errors import InputError
@@ -59,7 +60,7 @@ def find_corpus(
     local: Path | None,
     local_options: str,
     encoding: str | None,
-    given_features: bool = False,
+    **settings: Any,
 ) -> Corpus:
     """--corpus and --test-corpus as one corpus. `column` is what it must give: label or text."""
     script, parser = local_script(local), argparse.ArgumentParser(str(local))
@@ -67,7 +68,8 @@ def find_corpus(
         script["add_options"](parser)
     options = {"corpus": corpus and str(corpus), "test_corpus": test_corpus and str(test_corpus)}
     options |= {"encoding": encoding, **vars(parser.parse_args(shlex.split(local_options)))}
-    experiment = Experiment(local.parents[1] if local else data.parent, data, exp, options)
+    recipe = local.parents[1] if local else data.parent
+    experiment = Experiment(recipe, data, exp, SimpleNamespace(**settings), options)
 
     def read(path: Path) -> Corpus:
         if path.is_file():
@@ -76,7 +78,8 @@ def find_corpus(
             return tidied(script["list_corpus"](path, experiment), column)
         if path.resolve().parent == data.resolve() and path.name in SETS:
             raise InputError(f"{path}: the recipe writes its own lists here; choose another --work")
-        return read_corpus_dir(path, column, encoding, given_features=given_features)
+        given = settings.get("given_features", False)
+        return read_corpus_dir(path, column, encoding, given_features=given)
 
     if not corpus and "get_corpus" not in script:
         raise InputError("say where the corpus is, with --corpus")

@@ -106,7 +106,9 @@ def step(
         if function.__module__ == "__main__":
             with reported(declared.script.name):
                 use_one_thread()
-                declared.run(sys.argv[1:])
+                # Loaded anew, since what the script defines below `main` does not exist yet.
+                load_step(str(declared.script)).run(sys.argv[1:])
+            sys.exit()
         return declared
 
     return declare

@@ -49,7 +49,7 @@ def main(
 
 def listed_corpus(classes: tuple[str, ...], given_features: bool, **where: Any) -> Corpus:
     """With the setting's `classes`, and with --test-corpus those that both corpora have."""
-    corpus = prepare.find_corpus("label", **where, given_features=given_features)
+    corpus = prepare.find_corpus("label", **where, classes=classes, given_features=given_features)
     known = {str(each.label) for each in corpus.utterances}
     wanted = {name for name in known if name.casefold() in map(str.casefold, classes)}
     if len(wanted) < len(set(classes)):

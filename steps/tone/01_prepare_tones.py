@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from dbnivec.pipeline import prepare
-from dbnivec.pipeline.step import ENCODING, step
+from dbnivec.pipeline.step import ENCODING, configured, step
+from dbnivec.tone.settings import Settings
 
 
 def corpus_record(folds: str | None, **where: Any) -> dict[str, str]:
@@ -22,6 +23,7 @@ def main(
     local: Path | None = prepare.LOCAL,
     local_options: str = prepare.LOCAL_OPTIONS,
     encoding: str | None = ENCODING,
+    tones: str = configured(Settings),
 ) -> None:
     found = prepare.find_corpus(
         "text",
@@ -32,5 +34,6 @@ def main(
         local=local,
         local_options=local_options,
         encoding=encoding,
+        tones=tones,
     )
     prepare.write_corpus(prepare.without_features(found), prepare.folds_of(found, folds), data, exp)

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from dbnivec.jobs.processes import child, cores
+from dbnivec.jobs.processes import child
+from dbnivec.threads import cores
 from tests.conftest import ROOT
 from tests.recipes.killing import start, wait_until
 from tests.recipes.running import ENV, checked, predictions, run
