@@ -11,7 +11,7 @@ ECHO_FRAMES = 5
 _BAND = np.arange(BANDS, dtype=np.float32)
 _COLOURS = DCT[:, :8].T  # smooth shapes of a noise's log spectrum
 _BANDS_PER_LOG_HERTZ = 20 * (1 - np.exp(-(_BAND + 2.7) / 20))  # the slope of the mel scale
-_FFT_BINS = np.geomspace(1.2, 10, BANDS)  # a band that sums few of them flickers more in noise
+_FFT_BINS = np.geomspace(1.2, 10, BANDS)  # a band that sums few of them fluctuates more in noise
 
 
 def random_speeds(count: int, rng: np.random.Generator) -> np.ndarray:
@@ -59,7 +59,7 @@ def _low_passes(count: int, rng: np.random.Generator) -> np.ndarray:
 def _with_other_noise(power: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Some utterances lose their noise and echo, and some gain noise.
 
-    In a corpus recorded at one gain, the noise would otherwise betray how loud the speech was.
+    In a corpus recorded at one gain, the noise would otherwise reveal how loud the speech was.
     """
     count = len(power)
     noise = (power[:, :-2] + power[:, 1:-1] + power[:, 2:]).min(1, keepdims=True) / 3
@@ -73,8 +73,8 @@ def _with_other_noise(power: np.ndarray, rng: np.random.Generator) -> np.ndarray
     coloured = np.exp(rng.normal(0, 4, (count, 1, len(_COLOURS))) @ _COLOURS).astype(np.float32)
     colour = np.where(_for_some(0.5, np.ones(count), rng), noise, coloured)
     level = _for_some(NOISY, 10 ** rng.uniform(-3.5, -1, count), rng)
-    flicker = rng.gamma(_FFT_BINS, 1 / _FFT_BINS, power.shape[1:]).astype(np.float32)
-    return power + level * colour / colour.mean(2, keepdims=True) * flicker
+    fluctuation = rng.gamma(_FFT_BINS, 1 / _FFT_BINS, power.shape[1:]).astype(np.float32)
+    return power + level * colour / colour.mean(2, keepdims=True) * fluctuation
 
 
 def _for_some(share: float, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -37,18 +37,19 @@ def syllable_features(
         return np.zeros((len(spans), 3 * OWN_FEATURES), np.float32)
     starts = np.clip(spans[:, 0], 0, len(pitch) - 1)
     lengths = np.clip(spans[:, 1], starts + 1, len(pitch)) - starts
-    owner = np.repeat(np.arange(len(spans)), lengths)  # the syllable of each spoken frame
-    offset = np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
-    frames = starts[owner] + offset
-    time = 2 * (offset + 0.5) / lengths[owner] - 1  # from -1 to 1 within each syllable
+    syllable = np.repeat(np.arange(len(spans)), lengths)  # of each spoken frame
+    offset = np.arange(len(syllable)) - (np.cumsum(lengths) - lengths)[syllable]
+    frames = starts[syllable] + offset
+    time = 2 * (offset + 0.5) / lengths[syllable] - 1  # from -1 to 1 within each syllable
 
     weights = _reliability(pitch[frames, 0], log_energy[frames])
     contour = _relative_pitch(pitch[frames, 1], weights, constants.baseline_reach)
+    contour /= constants.pitch_unit
     joined = starts[1:] - (starts + lengths)[:-1] <= constants.longest_gap
     own = np.column_stack(
         [
-            _pitch_features(contour / constants.pitch_unit, weights, time, owner, constants.ridge),
-            _energy_features(log_energy, frames, owner, lengths) / constants.energy_unit,
+            _pitch_features(contour, weights, time, syllable, constants.ridge),
+            _energy_features(log_energy, frames, syllable, lengths) / constants.energy_unit,
             _duration_features(lengths, joined),
         ]
     )
@@ -69,15 +70,16 @@ def _relative_pitch(f0: np.ndarray, weights: np.ndarray, reach: int) -> np.ndarr
 
 
 def _pitch_features(
-    contour: np.ndarray, weights: np.ndarray, time: np.ndarray, owner: np.ndarray, ridge: float
+    contour: np.ndarray, weights: np.ndarray, time: np.ndarray, syllable: np.ndarray, ridge: float
 ) -> np.ndarray:
     """syllables x 9: a parabola's three coefficients, then each third's mean and slope."""
-    count = owner[-1] + 1
+    count = syllable[-1] + 1
     legendre = np.column_stack([np.ones_like(time), time, 1.5 * time**2 - 0.5])
-    parabola = _fit(legendre, contour, weights, owner, count, ridge)
+    parabola = _fit(legendre, contour, weights, syllable, count, ridge)
     third = (1.5 * (time + 1)).astype(int)
     line = np.column_stack([np.ones_like(time), 3 * (time + 1) - 2 * third - 1])
-    thirds = _fit(line, contour, weights, 3 * owner + third, 3 * count, ridge).reshape(count, 3, 2)
+    thirds = _fit(line, contour, weights, 3 * syllable + third, 3 * count, ridge)
+    thirds = thirds.reshape(count, 3, 2)
     return np.column_stack([parabola * [1, 2, 2], thirds[:, :, 0], 3 * thirds[:, :, 1]])
 
 
@@ -100,13 +102,13 @@ def _fit(
 
 
 def _energy_features(
-    log_energy: np.ndarray, frames: np.ndarray, owner: np.ndarray, lengths: np.ndarray
+    log_energy: np.ndarray, frames: np.ndarray, syllable: np.ndarray, lengths: np.ndarray
 ) -> np.ndarray:
     """syllables x 2: the means of log energy and of its first derivative."""
     padded = np.pad(log_energy, 1, mode="edge")
     derivative = (padded[2:] - padded[:-2]) / 2
-    level = np.bincount(owner, log_energy[frames]) / lengths
-    slope = np.bincount(owner, derivative[frames]) / lengths
+    level = np.bincount(syllable, log_energy[frames]) / lengths
+    slope = np.bincount(syllable, derivative[frames]) / lengths
     return np.column_stack([level - np.median(level), 10 * slope])
 
 

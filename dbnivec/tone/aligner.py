@@ -49,14 +49,15 @@ class Alignment:
     """By frame: the unit (an index into UNITS) and the syllable's number, or -1 in silence."""
 
     units: np.ndarray
-    owners: np.ndarray
+    syllable_ids: np.ndarray
     fit: float  # log-likelihood per frame of speech, less that under a model that knows no text
 
     @property
     def spans(self) -> np.ndarray:
         """syllables x 2: each one's first frame, and the frame after its last."""
-        spoken = np.flatnonzero(self.owners >= 0)
-        _, first, lengths = np.unique(self.owners[spoken], return_index=True, return_counts=True)
+        spoken = np.flatnonzero(self.syllable_ids >= 0)
+        ids = self.syllable_ids[spoken]
+        _, first, lengths = np.unique(ids, return_index=True, return_counts=True)
         return np.column_stack([spoken[first], spoken[first] + lengths])
 
 
@@ -79,17 +80,18 @@ class Aligner:
     ) -> Alignment:
         """`stretches` are known boundaries: rows of first frame, frame after last, syllables."""
         frames = self.normalised(mfccs)
-        states, owners = np.zeros(len(frames), int), np.full(len(frames), -1)
+        states, syllable_ids = np.zeros(len(frames), int), np.full(len(frames), -1)
         log_likelihoods, done = np.zeros(len(frames)), 0
         rows = [(0, len(frames), len(syllables))] if stretches is None else stretches.astype(int)
         for start, end, count in rows:
             text, own = syllables[done : done + count], slice(start, end)
             chain, numbers = chain_of(text, frames[own], self.constants, pauses=stretches is None)
             path, log_likelihoods[own] = self.hmm.align(frames[own], chain)
-            states[own], owners[own], done = chain.states[path], numbers[path] + done, done + count
-        speech = (owners >= 0) | loud(mfccs, self.constants)
+            states[own], syllable_ids[own] = chain.states[path], numbers[path] + done
+            done += count
+        speech = (syllable_ids >= 0) | loud(mfccs, self.constants)
         ratios = log_likelihoods[speech] - self.background.log_likelihoods(frames[speech])
-        return Alignment(states // STATES, owners, float(ratios.mean()))
+        return Alignment(states // STATES, syllable_ids, float(ratios.mean()))
 
 
 def loud(mfccs: np.ndarray, constants: AlignerConstants) -> np.ndarray:
@@ -119,19 +121,20 @@ def chain_of(
     constants: AlignerConstants,
     pauses: bool = True,
 ) -> tuple[Chain, np.ndarray]:
-    """The transcript's states, and the number of the syllable that owns each (-1: silence)."""
+    """The transcript's states, and the number of each one's syllable (-1: silence)."""
     check_room(len(syllables), len(frames))
-    edge, pause, room = EDGE * pauses, PAUSE * pauses, len(frames) // len(syllables)
-    states, owners = list(edge), [-1] * len(edge)
+    edge, pause, most_states = EDGE * pauses, PAUSE * pauses, len(frames) // len(syllables)
+    states, syllable_ids = list(edge), [-1] * len(edge)
     for number, syllable in enumerate(syllables):
         own = _states(syllable.initial) + _states(syllable.final)
-        if len(own) > room:  # spoken too fast for every state to get a frame
-            own = [own[at] for at in equal_alignment(room, len(own))]
+        if len(own) > most_states:  # spoken too fast for every state to get a frame
+            own = [own[at] for at in equal_alignment(most_states, len(own))]
         after = pause if number + 1 < len(syllables) else edge
         states += own + after
-        owners += [number] * len(own) + [-1] * len(after)
+        syllable_ids += [number] * len(own) + [-1] * len(after)
     penalties = _silence_penalties(frames, constants)
-    return Chain(np.array(states), np.array(owners) < 0, penalties), np.array(owners)
+    numbers = np.array(syllable_ids)
+    return Chain(np.array(states), numbers < 0, penalties), numbers
 
 
 def check_room(count: int, num_frames: int) -> None:

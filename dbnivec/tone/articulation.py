@@ -70,7 +70,7 @@ def _first_posteriors(
     return posteriors
 
 
-def fitted_to(count: int, settings: FinetuneSettings) -> FinetuneSettings:
+def with_enough_batches(count: int, settings: FinetuneSettings) -> FinetuneSettings:
     """With smaller batches if `count` examples would give too few steps to learn anything."""
     return replace(settings, batch_size=min(settings.batch_size, 1 + count // LEAST_BATCHES))
 
@@ -91,8 +91,8 @@ def train_articulation(
 
     def train(inputs: np.ndarray, classes: np.ndarray, hidden: tuple[int, ...]) -> tuple[Dbn, Any]:
         stack = random_stack(inputs.shape[1], hidden, "relu", seed)
-        examples, training = [Examples(inputs, classes)], fitted_to(len(inputs), settings.training)
-        return finetune(stack, examples, len(CATEGORIES), training, seed, device)
+        training = with_enough_batches(len(inputs), settings.training)
+        return finetune(stack, [Examples(inputs, classes)], len(CATEGORIES), training, seed, device)
 
     rows = spoken[::STRIDE]
     first, first_curve = train(

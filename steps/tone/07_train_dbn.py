@@ -10,7 +10,7 @@ from dbnivec.models.svm.classifiers import calibration_speakers
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_sidecar
 from dbnivec.pipeline.step import DEVICE, SEED, configured, option, reads, step, writes
-from dbnivec.tone.articulation import fitted_to
+from dbnivec.tone.articulation import with_enough_batches
 from dbnivec.tone.classifier import ToneDbn
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import TONES, TrainingSyllables, reads_labels
@@ -39,7 +39,7 @@ def main(
     standardise = Standardiser.fit([syllables.features], LEAST_DEVIATION)
     examples = network.Examples(standardise(syllables.features), syllables.tones)
     stack, errors = rbm.pretrain([examples.inputs], pretrain, seed, device)
-    settings = fitted_to(len(examples.inputs), finetune)
+    settings = with_enough_batches(len(examples.inputs), finetune)
     tuned, losses = network.finetune(stack, [examples], len(TONES), settings, seed, device)
     store.save(dbn, model := ToneDbn(standardise, tuned))
     if not hold_out:

@@ -49,7 +49,7 @@ def main(
     def versions(key: str, samples: np.ndarray) -> Iterator[Contours]:
         """The contours as recorded, and then from each perturbed copy of the audio."""
         cepstra, track, own = (table[key] for table in tables)
-        yield sample_contours(cepstra, track, own := own.astype(int), shift).halved()
+        yield sample_contours(cepstra, track, own := own.astype(int), shift).as_float16()
         padded = np.pad(
             samples, (0, framing.window_size)
         )  # so that a faster copy still has a frame
@@ -57,7 +57,8 @@ def main(
             copy, speed = perturb_audio(padded, rate, rng)
             track, moved = track_pitch(copy, framing, tracking), jitter(own / speed, rng)
             # Durations stay as spoken: a higher voice is no faster.
-            yield sample_contours(compute_mfcc(copy, framing), track, moved, shift * speed).halved()
+            contours = sample_contours(compute_mfcc(copy, framing), track, moved, shift * speed)
+            yield contours.as_float16()
 
     waves = read_waves([each for each in read_utterances(data) if each.id in texts], rate, channel)
     found = {each.id: list(versions(each.id, samples)) for each, samples in waves}

@@ -34,8 +34,8 @@ class Contours(NamedTuple):
     def joined(cls, parts: Sequence["Contours"]) -> "Contours":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def halved(self) -> "Contours":
-        """In float16, to hold many copies of a corpus."""
+    def as_float16(self) -> "Contours":
+        """To hold many copies of a corpus."""
         return self._replace(points=self.points.astype(np.float16))
 
     @property

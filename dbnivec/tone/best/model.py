@@ -89,30 +89,30 @@ def _batches(
     lone = int(min(settings.citation_share, 0.25) * rows)
     sizes = cut(copies[0].sizes, settings.cut_share, rows // 4, rng)
     starts, order = np.cumsum(sizes) - sizes, rng.permutation(len(sizes))
-    groups = _filled(order, sizes + 1, rows - 2 * lone)  # each piece brings a blank row
+    groups = _grouped(order, sizes + 1, rows - 2 * lone)  # each piece brings a blank row
     for number, group in enumerate(groups):
         source = copies[int(rng.integers(len(copies)))]
         chosen = np.concatenate([starts[each] + np.arange(sizes[each]) for each in group])
         contours, targets = _excerpts(source, chosen, sizes[group]), classes[chosen]
         if lone:
-            models = rng.integers(len(classes), size=lone)
-            cited, tones = citation_forms(source, models, rng)
-            contours = Contours.joined([cited, contours])
-            targets = np.vstack([np.column_stack([tones, classes[models, 1:]]), targets])
+            templates = rng.integers(len(classes), size=lone)
+            synthetic, tones = citation_forms(source, templates, rng)
+            contours = Contours.joined([synthetic, contours])
+            targets = np.vstack([np.column_stack([tones, classes[templates, 1:]]), targets])
         if settings.vary_voices:
             contours = vary_voices(contours, rng)
         inputs = network_inputs(contours, constants)
         yield number / len(groups), pack(inputs, targets, contours.sizes, rows)
 
 
-def _filled(order: np.ndarray, sizes: np.ndarray, room: int) -> list[list[int]]:
-    """The items in `order`, in groups whose `sizes` add up to at most `room`."""
+def _grouped(order: np.ndarray, sizes: np.ndarray, capacity: int) -> list[list[int]]:
+    """The items in `order`, in groups whose `sizes` add up to at most `capacity`."""
     groups: list[list[int]] = []
     free = 0
     for item in order.tolist():
         if sizes[item] > free:
             groups.append([])
-            free = room
+            free = capacity
         groups[-1].append(item)
         free -= sizes[item]
     return groups
