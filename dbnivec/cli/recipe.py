@@ -123,7 +123,7 @@ def _run(
     settings = configure(
         PAPERS[paper].Settings(), files, [f"{n}={text}" for n, text in assigned if n]
     )
-    sweep = {own: values for name, values in options["sweep"] if (own := _own_name(name, paper))}
+    sweep = {key: values for name, values in options["sweep"] if (key := _own_name(name, paper))}
     for values in product(*sweep.values()):  # an impossible one is refused before any work
         configure(settings, [], map("=".join, zip(sweep, values, strict=True)))
     own = options | {

@@ -8,6 +8,7 @@ import numpy as np
 
 from dbnivec.models.svm.classifiers import LinearSvm, LinearSvmSettings, train_linear_svm
 
+Scaling = Literal["length", "columns"] | None
 LEAST_DEVIATION = 1e-3  # so that a column which is constant in training cannot decide later
 
 
@@ -38,7 +39,7 @@ def train_classifier(
     speakers: Sequence[str],
     settings: LinearSvmSettings,
     seed: int,
-    scaling: Literal["length", "columns"] | None,
+    scaling: Scaling,
 ) -> Classifier:
     """An SVM that is trained on standardised `columns` takes raw ones afterwards."""
     centre, scales = vectors.mean(axis=0) if scaling == "length" else None, np.float32(1)

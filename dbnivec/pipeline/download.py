@@ -9,8 +9,8 @@ from urllib.request import Request, urlopen
 
 from tqdm import tqdm
 
-from dbnivec import __version__
 from dbnivec.errors import InputError
+from dbnivec.version import __version__
 
 TIMEOUT_SECONDS = 60
 HEADERS = {"User-Agent": f"dbnivec/{__version__}"}  # Zenodo has refused Python's default

@@ -52,7 +52,7 @@ def write_features(extracted: Iterable[Extracted], *scps: Path | None) -> None:
     """A table that is None is not kept."""
     facts, skipped = {}, {}
     with ExitStack() as stack:
-        writers = [scp and stack.enter_context(table_writer(scp)) for scp in scps]
+        writers = [stack.enter_context(table_writer(scp)) if scp else None for scp in scps]
         for each in extracted:
             facts[each.id] = {
                 "seconds": round(each.seconds, 4),

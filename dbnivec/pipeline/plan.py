@@ -91,7 +91,8 @@ class Plan:
 
         examples = [PLACEHOLDER.sub(lambda m: example(m[1]), path) for _, path in line.outputs]
         readers = (path for other in self.lines if other is not line for _, path in other.inputs)
-        patterns = (self.placeholders.regex(path) for path in readers if path.count("/"))
+        templates = (path.replace("{export}", "{system}") for path in readers if "/" in path)
+        patterns = map(self.placeholders.regex, templates)
         return any(pattern.fullmatch(path) for pattern in patterns for path in examples)
 
     def source(self, path: str, variant: Variant | None = None) -> Call | None:

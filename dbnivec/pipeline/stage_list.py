@@ -173,7 +173,7 @@ class Placeholders:
     def regex(self, template: str, names: Sequence[str] = ()) -> re.Pattern:
         """For the path of an output, and in a folder for its files `names` and their folders."""
         if (key := "\0".join([template, *names])) not in self._regexes:
-            pieces, seen = PLACEHOLDER.split(template), set()
+            pieces, seen = PLACEHOLDER.split(template), set[str]()
             for i, piece in enumerate(pieces):
                 pieces[i] = self._group(piece, seen) if i % 2 else re.escape(piece)
             inside = [name.split("/") for name in names]

@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from dbnivec.emotion.classifier import train_classifier
+from dbnivec.emotion.classifier import Scaling, train_classifier
 from dbnivec.emotion.settings import Settings
 from dbnivec.evaluation.plots import embedding
 from dbnivec.models.svm.classifiers import LinearSvmSettings
@@ -24,7 +24,7 @@ def main(
     seed: int = SEED,
 ) -> None:
     rows, (_, labels, classes, speakers) = read_labelled_vectors(data, vectors)
-    scaling = "columns" if standardise else "length" if length_normalisation else None
+    scaling: Scaling = "columns" if standardise else "length" if length_normalisation else None
     store.save(svm, train_classifier(rows, labels, classes, speakers, settings, seed, scaling))
     if not standardise:
         names = [classes[each] for each in labels]

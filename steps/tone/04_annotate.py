@@ -38,7 +38,7 @@ def main(
     if not spans or not ali or len(spans) != len(ali):
         raise InputError("give --spans and --ali, and as many of the one as of the other")
     texts, shift, ctm = read_labels(labels), frame_seconds(framing), dict[str, str]()
-    flagged, mismatched = {}, {}
+    flagged, mismatched = dict[str, float](), dict[str, bool]()
     for spans_scp, ali_scp in zip(spans, ali, strict=True):
         table, units = Table(spans_scp), Table(ali_scp, decode=read_int_vector)
         facts = read_sidecar(spans_scp)
