@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Make each fold's train and test data dirs, and all/train for a model that is exported.
 
-An augmented copy trains only where its source does, and is never tested.
+An augmented copy trains only where its source does, and is never tested. No fold trains on a
+waveform that it tests, even under another speaker's name.
 """
 
 from dataclasses import replace
@@ -33,10 +34,16 @@ def main(
         parts = {(EVERYTHING, "train"): utterances}
     else:
         parts = fold_parts(utterances, fold_of, copies, utt2fold)
+    facts = read_sidecar(usable)
+    waveforms = {key: each["source"] for key, each in facts.get("utterances", {}).items()}
     for (fold, part), members in parts.items():
-        write_lists(folds / fold / part, (each for each in members if each.id in kept))
+        own = [each for each in members if each.id in kept]
+        if part == "train":
+            tested = {waveforms.get(each.id) for each in parts.get((fold, "test"), [])} - {None}
+            own = [u for u in own if waveforms.get(copies.get(u.id, u.id)) not in tested]
+        write_lists(folds / fold / part, own)
 
-    why = read_sidecar(usable).get("skipped", {})
+    why = facts.get("skipped", {})
     reasons = {u.id: why.get(u.id, f"not in {usable.name}") for u in utterances if u.id not in kept}
     reasons |= read_sidecar(utt2fold).get("skipped", {})
     write_text(skipped, format_tsv([("id", "reason"), *sorted(reasons.items())]))

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Complete the data dirs with features and durations, and list waveforms that stand twice."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +37,8 @@ def main(
     pairs = [(firsts.setdefault(facts[key]["source"], key), key) for key in known]
     rows = [(a, b, folds[a], folds[b]) for a, b in pairs if a != b]
     write_text(duplicates, format_tsv([("id", "same_waveform", "fold", "its_fold"), *rows]))
-    if leaks := [row for row in rows if row[2] != row[3]]:
+    if twins := [row for row in rows if row[2] != row[3]]:
         print(
-            f"warning: {len(leaks)} waveform(s) stand on both sides of a split, such as "
-            f"{leaks[0][0]} and {leaks[0][1]}; see {duplicates}",
-            file=sys.stderr,
+            f"  {len(twins)} waveform(s) stand on both sides of a split, such as {twins[0][0]} and "
+            f"{twins[0][1]}. No fold trains on one that it tests; see {duplicates}"
         )

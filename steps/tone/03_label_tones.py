@@ -37,7 +37,8 @@ def main(
     framing: MfccSettings = configured(Settings, "mfcc"),
 ) -> None:
     lengths = {key: len(frames) for key, frames in read_frames(mfcc)}
-    texts, boundaries, skipped = {}, {}, read_sidecar(mfcc).get("skipped", {})
+    facts = read_sidecar(mfcc)
+    texts, boundaries, skipped = {}, {}, facts.get("skipped", {})
     for key, text in zip(lengths, column(data / "text", lengths), strict=True):
         try:
             texts[key] = read_text(text, tones, lengths[key])
@@ -57,7 +58,7 @@ def main(
     if not (kept := {key: " ".join(map(str, texts[key])) for key in texts if key not in skipped}):
         raise InputError(f"{data}: no utterance is left ({': '.join(min(skipped.items()))})")
     write_list(labels, kept)
-    write_sidecar(labels, skipped=skipped)
+    write_sidecar(labels, **facts | {"skipped": skipped})
     if stretches:
         write_table(stretches, boundaries.items())
 

@@ -52,6 +52,8 @@ def test_an_awkward_corpus_in_an_awkward_folder(voices, tmp_path, tiny):
         "emotion_csv", work, "--corpus", corpus, "--config", tiny, "--systems", "dbn_smooth2"
     )
     assert "1 waveform(s) stand on both sides" in output
+    trained = [read_list(work / f"data/folds/fold{n}/train/utt2label") for n in (2, 4)]  # voice1, 3
+    assert ["rare" in labels.values() for labels in trained] == [False, True]
     assert "49 utterances scored and 3 utterances skipped" in output
     reasons = [row["reason"] for row in rows(work / "exp/skipped.tsv")]
     assert reasons == ["no voiced frame", "under one frame long", "digital silence"]
