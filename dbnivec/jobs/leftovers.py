@@ -1,9 +1,11 @@
 """What earlier runs made and this one does not: still current, or stale."""
 
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from dbnivec.jobs.fingerprints import status
 from dbnivec.jobs.records import Records
 
 STALE = "stale"  # under the work folder
@@ -41,20 +43,17 @@ class Leftovers:
             ) or next(filter(None, map(self.stale, makers)), None)
         return self._reasons[name]
 
-    def set_aside(self) -> list[str]:
-        """Move the outputs of stale tasks to stale/, under their own names, and return those."""
+    def set_aside(self, pattern: str = "") -> list[str]:
+        """Move the outputs of the stale tasks whose names match to stale/, and return their keys."""
         records, moved = self._records, []
-        stale = [name for name in self._tasks if self.stale(name)]
+        stale = [name for name in self._tasks if re.search(pattern, name) and self.stale(name)]
         current = {key for name in self._planned if stale for key in records.read(name)["outputs"]}
         for name in stale:
             task = self._tasks[name]
-            left = [
-                k for k in task["outputs"] if k not in current and Path(records.path(k)).exists()
-            ]
-            ours = [
-                k for k in left if records.wrote(task, records.path(k)) and not k.startswith("/")
-            ]
-            for key in ours:
+            paths = {key: records.path(key) for key in task["outputs"] if key not in current}
+            left = [key for key, path in paths.items() if status(path)]
+            ours = [key for key in left if key != paths[key] and records.wrote(task, paths[key])]
+            for key in ours:  # not the user's edits, nor what lies outside the work folder
                 _move(records.work / key, records.work / STALE / key)
             if ours == left:
                 records.file(name).unlink()

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,7 @@ def configure(settings: Any, files: Iterable[Path], assignments: Iterable[str]) 
     for path in files:
         text = read_text(path)
         if path.suffix == ".conf" and "--" in text:
-            mfcc = conf.parse_conf(text, path, settings.mfcc)
-            settings = override(settings, {"mfcc": asdict(mfcc)})
+            settings = _under_kaldi_options(settings, conf.read_options(text, path), path)
         else:
             settings = parse(settings, text, path, section=settings.PAPER)
     values: dict[str, Any] = {}  # applied at once, since some are valid only together
@@ -32,6 +31,14 @@ def configure(settings: Any, files: Iterable[Path], assignments: Iterable[str]) 
         section = reduce(lambda table, key: table.setdefault(key, {}), sections, values)
         section[last] = _value(text, flattened(settings).get(name, ""))
     return override(settings, values)
+
+
+def _under_kaldi_options(settings: Any, options: dict[str, str], path: Path) -> Any:
+    """Those of compute-mfcc-feats, whose --subtract-mean belongs to our front end."""
+    if hasattr(settings, "frontend") and "subtract-mean" in options:
+        own = {"subtract-mean": options.pop("subtract-mean")}
+        settings = replace(settings, frontend=conf.apply_options(settings.frontend, own, path))
+    return replace(settings, mfcc=conf.apply_options(settings.mfcc, options, path))
 
 
 def split_assignment(assignment: str) -> tuple[str, str]:

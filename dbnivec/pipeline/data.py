@@ -83,14 +83,15 @@ def read_labels(data: Path, available: Container[str]) -> Labelled:
     """The labelled utterances that are `available`, as in a table, in the order of their ids."""
     utt2label = read_list(data / "utt2label")
     keys = sorted(key for key in utt2label if key in available)
+    if not keys:
+        first = min(utt2label, default="")
+        raise InputError(f"{data}: no utterance has features; key them by ids such as {first}")
     if lacking := sorted(utt2label.keys() - keys):
         print(
             f"warning: {data}: {len(lacking)} have no features, such as {lacking[0]}",
             file=sys.stderr,
         )
     classes, labels = np.unique([utt2label[key] for key in keys], return_inverse=True)
-    if not keys:
-        raise InputError(f"{data}: none of its utterances has features; check their ids")
     return Labelled(keys, labels, tuple(classes.tolist()), column(data / "utt2spk", keys))
 
 

@@ -4,6 +4,7 @@ import glob
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ from dbnivec.pipeline.plan import Call, Plan, Unavailable, ancestry, batches
 from dbnivec.pipeline.stage_list import Line, Placeholders
 
 FOLDS, SHARDS = "exp/utt2fold", "data/shards"  # where {fold} and {shard} get their values
+RESULTS = r"RESULTS\.md$|predictions[^/]*$|model\.json$"  # the tasks that users read from
 RUN_FILES = "experiment"  # the record of settings.toml and the like
 
 
@@ -78,19 +80,31 @@ class Driver:
         worker.prepare_process(self.run.work)
         with lock(self.run.work):
             shutil.rmtree(self.run.work / STATE / "queues", ignore_errors=True)  # ends stray jobs
-            plan = self.run.plan()
-            self._planned |= set(map(self._name, ancestry(plan.wanted(self.run.unwanted_systems))))
-            self._execute(plan, self._listing(plan))
-            plan = self.run.plan()
-            self._execute(plan, ancestry(plan.wanted(self.run.unwanted_systems)))
+            try:
+                plan = self.run.plan()
+                self._planned |= set(map(self._name, self._wanted(plan)))
+                self._execute(plan, self._listing(plan))
+                plan = self.run.plan()  # now that the folds and shards are known
+                self._execute(plan, self._wanted(plan))
+            except BaseException:
+                if not self._unwritten:  # the models stay: they may hold again once this is mended
+                    with suppress(OSError):
+                        self._set_aside(RESULTS)
+                raise
             self._write_run_files()
-            if moved := Leftovers(self.records, self._done, self._current).set_aside():
-                print(
-                    f"{len(moved)} files of earlier runs, such as {moved[-1]}, no longer follow "
-                    f"from the data and settings; they are now in {self.run.work / STALE}"
-                )
+            self._set_aside()
         if "exp/RESULTS.md" in self._done:
             print("\n" + (self.run.work / "exp/RESULTS.md").read_text("utf-8"))
+
+    def _wanted(self, plan: Plan) -> list[Call]:
+        return ancestry(plan.wanted(self.run.unwanted_systems))
+
+    def _set_aside(self, tasks: str = "") -> None:
+        if moved := Leftovers(self.records, self._done, self._current).set_aside(tasks):
+            print(
+                f"{len(moved)} files of earlier runs, such as {moved[0]}, no longer follow from "
+                f"the data and settings; they are now in {self.run.work / STALE}"
+            )
 
     def _listing(self, plan: Plan) -> list[Call]:
         """The calls that must come before the others can be known."""

@@ -42,11 +42,14 @@ class Line:
             if len(words) < 3 or not words[0].isdecimal():
                 raise InputError("write `stage NUMBER STEP ARGUMENTS...`")
             step = load_step(_find(words[1], recipe))
-            passed = [word[3:-1] for word in words if re.fullmatch(r"\{--[\w-]+\}", word)]
-            given = step.parse([word for word in words[2:] if word[3:-1] not in passed])
+            passed = [word for word in words if re.fullmatch(r"\{--[\w-]+\}", word)]
+            given = step.parse([word for word in words[2:] if word not in passed])
+            names = [word[3:-1].replace("-", "_") for word in passed]
+            for word, name in zip(passed, names, strict=True):
+                if name not in {*step.options, *step.inputs}:
+                    raise InputError(f"has no option {word[1:-1]}; see its --help")
         except InputError as error:
             raise InputError(f"stage {' '.join(words[:2])}: {error}") from None
-        names = [name.replace("-", "_") for name in passed]
         names += [name for name in PASSED_TO_ALL if name in step.options and name not in given]
         return cls(int(words[0]), step, given, tuple(names))
 

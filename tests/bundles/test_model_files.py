@@ -1,4 +1,4 @@
-"""The model files of a work folder in format 1, with the outputs that dbnivec 0.2.0 gave."""
+"""The model files of a work folder in format 1, with the outputs that dbnivec 0.1.0 gave."""
 
 import json
 from pathlib import Path

@@ -56,6 +56,21 @@ def test_a_wrong_setting_is_refused(text, message):
         parse(defaults("emotion"), text, "my.toml", "emotion")
 
 
+@pytest.mark.parametrize("paper", ["emotion", "tone"])
+def test_the_settings_that_version_0_1_saved_for_the_demo(paper):
+    saved, today = (
+        ROOT / f"tests/recipes/release/{paper}.toml",
+        ROOT / f"egs/demo/conf/{paper}.toml",
+    )
+    assert configure(defaults(paper), [saved], []) == configure(defaults(paper), [today], [])
+
+
+def test_kaldis_mfcc_conf_reaches_the_front_end_too(tmp_path):
+    (tmp_path / "mfcc.conf").write_text("--num-ceps=20\n--subtract-mean=false\n")
+    found = configure(defaults("emotion"), [tmp_path / "mfcc.conf"], [])
+    assert (found.mfcc.num_ceps, found.frontend.subtract_mean) == (20, False)
+
+
 @pytest.mark.parametrize("recipe", sorted({conf.parts[-3] for conf in CONFS}))
 def test_help(recipe, tmp_path):
     assert "--stop-stage N" in run(recipe, tmp_path / "work", "--help")

@@ -117,6 +117,14 @@ def test_training_without_folds_gives_the_same_model(small, voices, tmp_path):
     assert models[0].predict(voices[1][0]) == models[1].predict(voices[1][0])
 
 
+def test_a_run_that_fails_leaves_no_old_score_beside_its_settings(small, tmp_path):
+    run("emotion_csv", tmp_path, *small, "--systems", "ivector")
+    run("emotion_csv", tmp_path, *small, "--set", "ubm.num_gauss=99999", ok=False)
+    assert not list(tmp_path.glob("exp/**/predictions.tsv"))
+    assert not (tmp_path / "exp/results.json").exists()
+    assert (tmp_path / "exp/ivector/fold1/final.svm").exists()
+
+
 def test_nothing_stale_stands_beside_new_results(voices, small, tmp_path):
     work = tmp_path / "work"
     run("emotion_csv", work, *small, "--systems", "dbn", "--export", "dbn")
