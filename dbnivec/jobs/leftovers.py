@@ -44,7 +44,7 @@ class Leftovers:
         return self._reasons[name]
 
     def set_aside(self, pattern: str = "") -> list[str]:
-        """Move the outputs of the stale tasks whose names match to stale/, and return their keys."""
+        """Move the outputs of the stale tasks whose names match to stale/, and list them."""
         records, moved = self._records, []
         stale = [name for name in self._tasks if re.search(pattern, name) and self.stale(name)]
         current = {key for name in self._planned if stale for key in records.read(name)["outputs"]}

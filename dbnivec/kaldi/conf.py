@@ -4,12 +4,10 @@ from contextlib import suppress
 from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dbnivec.errors import InputError
 from dbnivec.settings import override
-
-T = TypeVar("T")
 
 _BOOLEANS = {"true": True, "t": True, "1": True, "": True, "false": False, "f": False, "0": False}
 
@@ -23,11 +21,6 @@ FIXED = {
     "subtract-mean": False,
     "vtln-warp": 1.0,
 }
-
-
-def parse_conf(text: str, source: Path | str, defaults: T) -> T:
-    """The settings dataclass `defaults`, with the options of a Kaldi file applied."""
-    return apply_options(defaults, read_options(text, source), source)
 
 
 def read_options(text: str, source: Path | str) -> dict[str, str]:

@@ -14,9 +14,13 @@ from dbnivec import cli
 from dbnivec.cli.streaming import HANDOVER, in_order
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.kaldi.conf import parse_conf
+from dbnivec.kaldi.conf import apply_options, read_options
 from dbnivec.kaldi.tables import read_matrices
 from tests.kaldi.tools import chord, dbnivec, refusal, save, shell, write
+
+
+def parse_conf(text, source, defaults):
+    return apply_options(defaults, read_options(text, source), source)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from dbnivec.kaldi.tables import MatrixTable
 from dbnivec.models.svm.classifiers import RbfSvmSettings, calibration_speakers, train_rbf_svm
 from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import read_sidecar
-from dbnivec.tone.aligner import Aligner, normalised
+from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.classifier import Classifier, ToneDbn
 from dbnivec.tone.syllables import TrainingSyllables
@@ -76,10 +76,10 @@ def test_articulatory_features_come_from_networks_that_never_heard_the_speaker(t
     assert len({(key[:2], half) for half in (0, 1) for key in halves[half]}) == 3
     names = "articulation/test/train", "mfcc/feats", "align/test/spans_train"
     features, mfccs, spans = (MatrixTable(trained.exp / f"{name}.scp") for name in names)
-    mean = store.load(trained.exp / "align/test/final.hmm", Aligner).usual_cepstrum
+    aligner = store.load(trained.exp / "align/test/final.hmm", Aligner)
     for keys, other in zip(halves, reversed(paths), strict=True):
         for key in keys:
-            frames, own = normalised(mfccs[key], mean), spans[key].astype(int)
+            frames, own = aligner.normalised(mfccs[key]), spans[key].astype(int)
             expected = store.load(other, Articulation).features(frames, own)
             np.testing.assert_allclose(features[key], expected, atol=1e-5)
 
