@@ -101,7 +101,7 @@ class Records:
             "inherited": task.inherited,
             "inputs": self._fingerprints(with_archives(task.inputs)),
             "patterns": self._keys(task.outputs),
-            "outputs": {},
+            "outputs": self.read(task.name).get("outputs", {}),
         }
         write_json(self.file(task.name), record)
         litter = (

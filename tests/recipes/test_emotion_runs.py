@@ -87,8 +87,9 @@ def test_mistaken_options(options, message, small, tmp_path):
     assert message in run("emotion_csv", tmp_path, *small, *options, ok=False)
 
 
-def test_a_speaker_on_both_sides_is_refused(small, tmp_path):
-    assert "in both" in run("emotion_csv", tmp_path, *small, "--test-corpus", small[1], ok=False)
+def test_a_speaker_on_both_sides_is_refused(small, voices, tmp_path):
+    other = write_csv(tmp_path / "other.csv", voices[1::16])
+    assert "in both" in run("emotion_csv", tmp_path, *small, "--test-corpus", other, ok=False)
 
 
 def test_a_diverging_rbm_stops_the_run(small, tiny, tmp_path):
@@ -113,7 +114,8 @@ def test_another_corpus_is_scored_on_the_common_classes(voices, tmp_path, tiny):
 
 
 def test_starting_from_outside_features_vad_and_posteriors(small, tiny, tmp_path):
-    run("emotion_csv", tmp_path / "first", *small, "--stop-stage", 2)
+    plain = "--set", "frontend.drop_silence=false", "--set", "frontend.subtract_mean=false"
+    run("emotion_csv", tmp_path / "first", *small, *plain, "--stop-stage", 2)
     data = shutil.copytree(tmp_path / "first/data/all", tmp_path / "given")
     (data / "wav.scp").unlink()
     with (
@@ -129,6 +131,25 @@ def test_starting_from_outside_features_vad_and_posteriors(small, tiny, tmp_path
     run("emodb", tmp_path, "--corpus", data, "--config", tiny, *options, "--num-posteriors", 3)
     assert min(system["ua"] for system in results(tmp_path)["systems"].values()) > 60
     assert next(read_matrices(tmp_path / "exp/external/fold1/stats_test.scp"))[1].shape == (3, 8)
+
+
+def test_outside_posteriors_may_cover_the_silence_that_we_drop(small, tmp_path):
+    run("emotion_csv", tmp_path, *small, "--systems", "ivector", "--stop-stage", 2)
+    wavs, feats = f"scp:{tmp_path}/data/all/wav.scp", f"ark:{tmp_path}/ours.ark"
+    dbnivec("compute-mfcc", "--deltas", "--drop-silence", "--subtract-mean", wavs, feats)
+    recipes = dict(read_matrices(tmp_path / "exp/mfcc/feats.scp"))
+    np.testing.assert_equal(dict(read_matrices(feats)), recipes)
+
+    dbnivec("compute-mfcc", wavs, feats)
+    with TableWriter(tmp_path / "post.ark") as writer:
+        for key, frames in read_matrices(feats):
+            assert len(frames) > len(recipes[key])
+            writer.write_sparse(key, np.eye(2)[np.int32(frames[:, 1] > np.median(frames[:, 1]))])
+    options = *small, "--systems", "external", "--posteriors", tmp_path / "post.ark"
+    assert "give --num-posteriors" in run("emotion_csv", tmp_path, *options, ok=False)
+    run("emotion_csv", tmp_path, *options, "--num-posteriors", 2)
+    for key, stats in read_matrices(tmp_path / "exp/external/fold1/stats_test.scp"):
+        assert stats[:, 0].sum() == len(recipes[key])
 
 
 def test_a_data_dir_with_pipes_and_segments_gives_the_files_result(small, tiny, tmp_path):
