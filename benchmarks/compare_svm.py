@@ -1,31 +1,29 @@
 """The usual emotion baseline: openSMILE's 6,373 ComParE functionals and LibSVM's linear SVM.
 
 `python -m benchmarks.compare_svm WORK` scores it on the audio and folds of a finished emotion
-run, beside that run's systems. Features and labels are cached in WORK/exp/compare/.
+run, against that run's systems. It leaves, in WORK/exp/compare/, feats.scp for `--vectors` and
+ComParE.tsv for `dbnivec compare`.
 """
 
 import sys
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from dbnivec.emotion.data import class_of, classes
-from dbnivec.emotion.features import MFCC
-from dbnivec.emotion.results import scored_items
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from dbnivec.audio import FULL_SCALE, SAMPLE_RATE
 from dbnivec.errors import InputError, reported
-from dbnivec.evaluation.results import summarise
-from dbnivec.evaluation.tables import Table, accuracy_table
+from dbnivec.evaluation import comparison
+from dbnivec.evaluation.predictions import read_items, write_items
+from dbnivec.evaluation.results import Answers
 from dbnivec.kaldi.datadir import read_waves
-from dbnivec.pipeline.archives import stack_vectors, write_table
-from dbnivec.pipeline.experiment import Experiment
-from dbnivec.pipeline.scoring import scores_of
+from dbnivec.pipeline.archives import read_vector_table, write_table
+from dbnivec.pipeline.data import read_labelled_vectors, read_utterances
+from dbnivec.pipeline.prediction_files import read_systems, speakers_of
 
 NAME = "ComParE"
 COSTS = [1e-4, 1e-3, 1e-2]
@@ -47,7 +45,7 @@ def features(samples: np.ndarray) -> np.ndarray:
 
 
 def classify(
-    train: np.ndarray, labels: list[int], speakers: list[str], test: np.ndarray
+    train: np.ndarray, labels: np.ndarray, speakers: list[str], test: np.ndarray
 ) -> np.ndarray:
     """With C chosen on training speakers. On these features LibSVM beats dbnivec's own SVM."""
     scaler = StandardScaler().fit(train)
@@ -57,40 +55,33 @@ def classify(
     return search.fit(train @ train.T, labels, groups=speakers).predict(test @ train.T)
 
 
+def predict(work: Path) -> Path:
+    """Writes both files, and returns that of the predictions."""
+    folder, items = work.resolve() / "exp/compare", read_items(work / "exp/items.tsv")
+    waves = read_waves(read_utterances(work / "data/all"))
+    write_table(scp := folder / "feats.scp", ((u.id, features(samples)) for u, samples in waves))
+    hypotheses = {}
+    for fold in set(items["fold"]):
+        train, known = read_labelled_vectors(work / "data/folds" / fold / "train", scp)
+        keys = [key for key, own in zip(items["id"], items["fold"], strict=True) if own == fold]
+        found = classify(train, known.labels, known.speakers, read_vector_table(scp, keys)[1])
+        hypotheses |= {key: known.classes[each] for key, each in zip(keys, found, strict=True)}
+    columns = {name: items[name] for name in ("id", "reference", "speaker")}
+    write_items(
+        path := folder / f"{NAME}.tsv", columns | {"hypothesis": map(hypotheses.get, items["id"])}
+    )
+    return path
+
+
 def compare(work: Path) -> dict[str, Any]:
-    """As results.json, for the first seed, with gains over ComParE."""
-    exp = Experiment.load(work.resolve())
-    items, table = scored_items(exp), exp.dir / "compare" / "feats.scp"
-    folds = [fold for fold in exp.folds if fold.seed == exp.folds[0].seed]
-    if not table.exists():
-        waves = read_waves(list(exp.utterances.values()), SAMPLE_RATE, exp.options["channel"])
-        write_table(table, ((each.id, features(samples)) for each, samples in waves))
-
-    def answers() -> Iterator[tuple[str, np.ndarray]]:
-        for fold in folds:
-            train, test = (exp.keys(MFCC, fold, part) for part in ("train", "test"))
-            found = classify(
-                stack_vectors([table], train),
-                [class_of(exp, key) for key in train],
-                [exp.utterances[key].speaker for key in train],
-                stack_vectors([table], test),
-            )
-            yield from zip(test, np.eye(len(classes(exp)))[found], strict=True)
-
-    if not (scores := table.with_name("scores.scp")).exists():
-        write_table(scores, answers())
-    tables = {name: [scores_of(exp, name, fold) for fold in folds] for name in exp.systems}
-    pooled = {
-        name: {folds[0].seed: stack_vectors(scps, items.ids)}
-        for name, scps in ({NAME: [scores]} | tables).items()
-    }
-    return summarise(items, pooled, NAME)
+    """The figures of `dbnivec compare`."""
+    systems = read_systems([predict(work), work])
+    answers = Answers.of({name: each.runs for name, each in systems.items()})
+    return comparison.compare(answers, speakers_of(list(systems.values())), NAME, "ua")
 
 
 if __name__ == "__main__":
     with reported("compare_svm"):
         if len(sys.argv) != 2:
             sys.exit(__doc__)
-        results = compare(Path(sys.argv[1]))
-        table = accuracy_table(f"Against {NAME}", results, list(results["systems"]), "ua", {}, "")
-        print(Table(table.title, [row[:-1] for row in table.rows]).markdown())  # no paper to quote
+        print(comparison.comparison_table(compare(Path(sys.argv[1])), "utterance").markdown())

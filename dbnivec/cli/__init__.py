@@ -16,6 +16,7 @@ from dbnivec.version import __version__
 
 COMMANDS = {
     "predict": "label recordings with emotions, or their syllables with tones",
+    "compare": "test the differences between runs or prediction files, as a table for a paper",
     "new": "make a recipe folder that runs without a checkout",
     "settings": "list every setting of a paper's recipes, with its default",
     "compute-mfcc": "MFCCs, as Kaldi's compute-mfcc-feats and add-deltas",

@@ -1,10 +1,11 @@
 """The paper's Tables 1 to 3, with a run's figures."""
 
-from dbnivec.emotion.systems import (
-    PAPER,
-)
-from dbnivec.evaluation.tables import Results, Table, accuracy_table, recall_table
+from dbnivec.emotion.systems import PAPER
+from dbnivec.evaluation.markup import Table
+from dbnivec.evaluation.results import is_swept
+from dbnivec.evaluation.tables import Results, accuracy_table, recall_table
 
+NAMED_CORPORA = ("IEMOCAP", "EmoDB", "CREMA-D", "RAVDESS")  # their tables quote the paper
 # WA / UA on IEMOCAP, as printed in the paper's Tables 1 and 3.
 PUBLISHED = {
     "ivector": "56.4 / 57.5",
@@ -24,14 +25,19 @@ PUBLISHED = {
 
 
 def tables(results: Results) -> list[Table]:
-    def accuracies(title: str, systems: list[str]) -> list[Table]:
-        table = accuracy_table(title, results, systems, "ua", PUBLISHED, "IEMOCAP (WA / UA)")
-        return [table] if systems else []
+    systems, quoted = list(results["systems"]), results["corpus"] in NAMED_CORPORA
 
-    papers = [system for system in results["systems"] if system in PAPER]
+    def accuracies(title: str, rows: list[str]) -> list[Table]:
+        paper = PUBLISHED if quoted else None
+        table = accuracy_table(title, results, rows, "ua", paper, "IEMOCAP (WA / UA)")
+        return [table] if rows else []
+
+    if any(map(is_swept, systems)):
+        return [*accuracies("The sweep", systems), recall_table("Accuracy of each class", results)]
+    papers = [system for system in systems if system in PAPER]
     return [
         *accuracies("Table 1: single systems", [each for each in papers if "+" not in each]),
         recall_table("Table 2: accuracy of each class", results),
         *accuracies("Table 3: decision-level fusion", [each for each in papers if "+" in each]),
-        *accuracies("Beyond the paper", [each for each in results["systems"] if each not in PAPER]),
+        *accuracies("Beyond the paper", [each for each in systems if each not in PAPER]),
     ]

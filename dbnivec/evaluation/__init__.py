@@ -1,1 +1,1 @@
-"""Folds, scores, significance tests and the report."""
+"""Scores, significance tests, tables and the report."""

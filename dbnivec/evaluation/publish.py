@@ -3,16 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from dbnivec.evaluation import report
+from dbnivec.evaluation import clips, report
+from dbnivec.evaluation.groups import by_group
+from dbnivec.evaluation.markup import Table, escape
 from dbnivec.evaluation.plots import Plot
-from dbnivec.evaluation.predictions import PREDICTION_COLUMNS, Columns, read_items
-from dbnivec.evaluation.results import Items, summarise
-from dbnivec.evaluation.tables import Results, Table, accuracy_table, escape, recall_table
+from dbnivec.evaluation.predictions import Columns, read_predictions
+from dbnivec.evaluation.results import Answers, summarise
+from dbnivec.evaluation.tables import (
+    Results,
+    accuracy_table,
+    counted,
+    recall_table,
+    replaced_note,
+)
 from dbnivec.files import write_json, write_text
 
+FILES = ("RESULTS.md", "results.json", "report.html", clips.PATTERN)
 NOUNS = {"emotion": "utterance", "tone": "syllable"}
+MAIN_MEASURE = {"emotion": "ua", "tone": "wa"}
 
 
 def publish(
@@ -31,40 +39,59 @@ def publish(
     plots: Sequence[Plot] = (),
     channel: int | None = None,
 ) -> str:
-    """Writes the three files into `folder`, and returns the text of RESULTS.md.
+    """Writes FILES into `folder`, and returns the text of RESULTS.md.
 
     `items` are as `utterance_items` or `syllable_items` give them. `systems` holds each one's
     predictions.tsv by seed; its classes need not be those of the references. `paper` is emotion
     or tone, `skipped` has an id and a reason in each row, and `channel` is the one to play.
     """
-    read = {n: {s: read_items(p) for s, p in runs.items()} for n, runs in systems.items()}
-    known = (
-        c for runs in read.values() for r in runs.values() for c in [*r][len(PREDICTION_COLUMNS) :]
-    )
-    classes = sorted({*items["reference"], *known})
-    scores = {
-        name: {seed: np.equal.outer(run["hypothesis"], classes) for seed, run in runs.items()}
-        for name, runs in read.items()
+    tested = list(items["id"]), list(items["reference"]), "the list of items"
+    read = {
+        name: {seed: read_predictions(path).matched(*tested) for seed, path in runs.items()}
+        for name, runs in systems.items()
     }
-    scored = Items(classes, *(items[name] for name in ("id", "reference", "speaker", "fold")))
-    results = summarise(scored, scores, baseline or "")
-    seeds = list(next(iter(systems.values())))
-    results |= {"conditions": conditions, "corpus": corpus, "skipped": len(skipped)}
-    results |= {"seeds": seeds, "notes": list(notes), "replaced": list(replaced)}
-    summary = " ".join([f"{results['scored']:,} {NOUNS[paper]}s scored.", conditions, *notes])
-    shown = (
-        tables(results)
-        if tables
-        else [
-            accuracy_table("Accuracy", results, list(systems), "ua", {}, ""),
-            recall_table("Accuracy of each class", results),
-        ]
-    )
-    title = f"{paper.capitalize()} recognition: {corpus}"
+    answers = Answers.of(read)
+    results = summarise(answers, items["speaker"], baseline) | {
+        "folds": len(set(items["fold"])),
+        "conditions": conditions,
+        "corpus": corpus,
+        "skipped": len(skipped),
+        "seeds": list(dict.fromkeys(seed for runs in systems.values() for seed in runs)),
+        "notes": list(dict.fromkeys(filter(None, notes))),
+        "replaced": list(replaced),
+        "groups": by_group(answers, items),
+    }
+    for figures in results["systems"].values():
+        figures |= {"scored": results["scored"], "skipped": len(skipped)}
+    title, summary = f"{paper.capitalize()} recognition: {corpus}", _summary(results, NOUNS[paper])
+    shown = tables(results) if tables else _plain_tables(results, MAIN_MEASURE[paper])
     parts = [f"# {escape(title)}", escape(summary), *(table.markdown() for table in shown)]
+    first_seeds = {name: next(iter(runs.values())) for name, runs in read.items()}
+    lists = report.error_lists(folder, items, answers, first_seeds, channel)
+    page = report.render(title, summary, results, shown, lists, plots, skipped)
     write_json(folder / "results.json", results)
     write_text(folder / "RESULTS.md", text := "\n\n".join(parts) + "\n")
-    write_text(
-        folder / "report.html", report.render(title, summary, results, shown, plots, skipped)
-    )
+    write_text(folder / "report.html", page)
     return text
+
+
+def _plain_tables(results: Results, measure: str) -> list[Table]:
+    return [
+        accuracy_table("Accuracy", results, list(results["systems"]), measure),
+        recall_table("Accuracy of each class", results),
+    ]
+
+
+def _summary(results: Results, noun: str) -> str:
+    seeds = ", ".join(map(str, results["seeds"]))
+    counts = [
+        f"{counted(results['scored'], noun)} scored and "
+        f"{counted(results['skipped'], 'utterance')} skipped",
+        f"{counted(results['speakers'], 'test speaker')} in {counted(results['folds'], 'fold')}",
+    ]
+    if results["seeds"][1:]:
+        counts.append(f"mean ± standard deviation over seeds {seeds}")
+    elif results["baseline"]:  # so the systems were trained in this run
+        counts.append(f"seed {seeds}")
+    notes = [results["conditions"], *results["notes"], replaced_note(results["replaced"])]
+    return " ".join(filter(None, ["; ".join(counts) + ".", *notes]))

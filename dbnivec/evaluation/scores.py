@@ -4,22 +4,21 @@ Every measure is a function of confusion counts, `... x reference x hypothesis`.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
 RESAMPLES = 2000
-
-Measure = Callable[[np.ndarray], np.ndarray]
+_AT_ONCE = 100
 
 
 def confusions(
-    speakers: np.ndarray, references: np.ndarray, hypotheses: np.ndarray, num_classes: int
+    groups: np.ndarray, references: np.ndarray, hypotheses: np.ndarray, num_classes: int
 ) -> np.ndarray:
-    """speakers x reference x hypothesis counts, from three vectors of indices."""
-    counts = np.zeros((speakers.max() + 1, num_classes, num_classes), np.int64)
-    np.add.at(counts, (speakers, references, hypotheses), 1)
-    return counts
+    """groups x reference x hypothesis counts, from three vectors of indices."""
+    cells = (groups * num_classes + references) * num_classes + hypotheses
+    counts = np.bincount(cells, minlength=(groups.max() + 1) * num_classes**2)
+    return counts.reshape(-1, num_classes, num_classes)
 
 
 def row_shares(counts: np.ndarray) -> np.ndarray:
@@ -42,6 +41,9 @@ def unweighted_accuracy(counts: np.ndarray) -> np.ndarray:
     return np.nanmean(recalls(counts), axis=-1)
 
 
+MEASURES = {"wa": weighted_accuracy, "ua": unweighted_accuracy}
+
+
 def z_test(accuracy: float, baseline: float, count: int) -> float:
     """Xia and Liu's test: one-tailed p that two proportions of `count` items each are equal."""
     pooled = (accuracy + baseline) / 200
@@ -50,14 +52,15 @@ def z_test(accuracy: float, baseline: float, count: int) -> float:
     return 0.5 * math.erfc(z / math.sqrt(2))
 
 
-def bootstrap(measure: Measure, by_speaker: np.ndarray) -> np.ndarray:
-    """The measure on RESAMPLES draws of speakers.
+def bootstrap(by_speaker: Sequence[np.ndarray]) -> np.ndarray:
+    """systems x RESAMPLES x reference x hypothesis: each system's counts on draws of speakers.
 
     All systems get the same draws, so the difference of two results is a paired bootstrap.
     """
-    count = len(by_speaker)
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    return measure(np.tensordot(draws.astype(float), by_speaker, 1))
+    rng, counts = np.random.default_rng(0), np.stack(by_speaker, axis=1, dtype=float)
+    chances = np.full(len(counts), 1 / len(counts))
+    draws = (rng.multinomial(len(counts), chances, _AT_ONCE) for _ in range(RESAMPLES // _AT_ONCE))
+    return np.concatenate([np.tensordot(each, counts, 1) for each in draws]).swapaxes(0, 1)
 
 
 def interval(resampled: np.ndarray) -> list[float]:

@@ -1,43 +1,17 @@
-"""Tables of results, and their Markdown form."""
+"""The tables that both papers' results are made of."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from dbnivec.evaluation.markup import NONE, Table
+from dbnivec.evaluation.results import is_swept
 from dbnivec.evaluation.scores import row_shares
 
-NONE = "–"
+FEW_SPEAKERS = 30  # for a bootstrap
 
 Results = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Table:
-    """Floats are percentages. The first row is the header."""
-
-    title: str
-    rows: Sequence[Sequence[str | float]]
-    note: str = ""
-    shaded: bool = False
-
-    def markdown(self) -> str:
-        cells = [[escape(cell_text(cell)) for cell in row] for row in self.rows]
-        widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-        cells.insert(1, ["-" * width for width in widths])
-        lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells]
-        return "\n\n".join(filter(None, [f"## {self.title}", "\n".join(lines), escape(self.note)]))
-
-
-def cell_text(cell: str | float) -> str:
-    return cell if isinstance(cell, str) else NONE if np.isnan(cell) else f"{cell:.1f}"
-
-
-def escape(text: str) -> str:
-    """Keeps users' labels from becoming Markdown links, HTML or table columns."""
-    return re.sub(r"[\\|*`\[]|<(?! )", r"\\\g<0>", text)
 
 
 def accuracy_table(
@@ -45,36 +19,38 @@ def accuracy_table(
     results: Results,
     systems: Sequence[str],
     measure: str,
-    paper: Mapping[str, str],
-    paper_corpus: str,
+    paper: Mapping[str, str] | None = None,
+    paper_corpus: str = "",
 ) -> Table:
-    """WA and UA, the gain in `measure` over the baseline, and what the paper printed."""
-    header = ["system", "WA", "UA", f"{measure.upper()} gain", "z-test p", "bootstrap p"]
-    rows = [[*header, f"paper, on {paper_corpus}"]]
-    for name in systems:
-        figures = results["systems"][name]
-        gain = figures.get("against_baseline", {}).get(measure)
-        rows.append(
-            [
-                name,
-                _accuracy(figures, "wa"),
-                _accuracy(figures, "ua"),
-                f"{gain['gain']:+.1f}{_range(gain.get('interval'), '+')}" if gain else NONE,
-                *(_p(gain, test) for test in ("z_test_p", "bootstrap_p")),
-                paper.get(name, NONE),
-            ]
-        )
-    note = (
-        "Per cent, with 95% intervals from a bootstrap over speakers. Gains and one-tailed tests "
-        f"are against {results['baseline']}. The last column quotes the paper, on its own corpus."
-    )
-    return Table(title, rows, note)
+    """WA and UA, any gain in `measure` over the baseline, and whatever the `paper` printed."""
+    figures = [results["systems"][name] for name in systems]
+    gains = [each.get("against_baseline", {}).get(measure, {}) for each in figures]
+    columns = {
+        "system": list(systems),
+        "WA": [accuracy_text(each, "wa") for each in figures],
+        "UA": [accuracy_text(each, "ua") for each in figures],
+    }
+    notes = ["Per cent."]
+    if results["speakers"] > 1:
+        notes = ["Per cent, with 95% intervals from a bootstrap over speakers."]
+    if any(gains):
+        columns[f"{measure.upper()} gain"] = list(map(gain_text, gains))
+        columns["z-test p"] = [p_text(each.get("z_test_p")) for each in gains]
+        columns["bootstrap p"] = [p_text(each.get("bootstrap_p")) for each in gains]
+        notes.append(f"Gains and one-tailed tests are against {results['baseline']}.")
+    if 1 < results["speakers"] < FEW_SPEAKERS:
+        notes.append("With so few speakers a bootstrap is too narrow; dbnivec compare is not.")
+    if paper and paper.keys() & systems:
+        columns[f"paper, on {paper_corpus}"] = [paper.get(name, NONE) for name in systems]
+        notes.append("The last column quotes the paper, on its own corpus.")
+    notes += [sweep_note(results, measure), replaced_note(results["replaced"])]
+    return Table(title, rows_of(columns), " ".join(filter(None, notes)))
 
 
 def recall_table(title: str, results: Results) -> Table:
-    classes = list(results["classes"])
+    classes = [name for name, count in results["classes"].items() if count]
     rows = [
-        [name, *(figures["recall"].get(each, NONE) for each in classes)]
+        [name, *(figures["recall"][each] for each in classes)]
         for name, figures in results["systems"].items()
     ]
     return Table(title, [["system", *classes], *rows])
@@ -82,27 +58,49 @@ def recall_table(title: str, results: Results) -> Table:
 
 def confusion_table(title: str, results: Results, system: str) -> Table:
     """Rows are references, in per cent."""
-    shares = row_shares(np.array(results["systems"][system]["confusion"]))
-    rows = [[name, *row] for name, row in zip(results["classes"], shares.tolist(), strict=True)]
-    return Table(title, [["", *results["classes"]], *rows], shaded=True)
+    classes, counts = results["classes"], np.array(results["systems"][system]["confusion"])
+    shares = zip(classes, row_shares(counts).tolist(), strict=True)
+    rows = [[name, *row] for name, row in shares if classes[name]]
+    return Table(title, [["", *classes], *rows], shaded=True)
 
 
-def speaker_table(results: Results) -> Table:
-    columns = [figures["wa_by_speaker"] for figures in results["systems"].values()]
-    rows = [[speaker, *(column[speaker] for column in columns)] for speaker in columns[0]]
-    return Table("WA by speaker", [["speaker", *results["systems"]], *rows], shaded=True)
+def sweep_note(results: Results, measure: str) -> str:
+    if not (swept := list(filter(is_swept, results["systems"]))):
+        return ""
+    best = max(swept, key=lambda name: results["systems"][name][measure])
+    return (
+        f"The sweep's best row, {best}, was chosen on the test speakers, so its score is "
+        "optimistic."
+    )
 
 
-def _accuracy(figures: Results, measure: str) -> str:
-    spread = f" ± {figures[f'{measure}_std']:.1f}" if "seeds" in figures else ""
-    return f"{figures[measure]:.1f}{spread}{_range(figures.get(f'{measure}_interval'))}"
+def replaced_note(files: Sequence[str]) -> str:
+    return f"These files are the user's, not the recipe's: {', '.join(files)}." if files else ""
+
+
+def rows_of(columns: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
+    return [list(columns), *zip(*columns.values(), strict=True)]
+
+
+def accuracy_text(figures: Results, measure: str) -> str:
+    spread = f" ± {figures[f'{measure}_std']:.1f}" if f"{measure}_std" in figures else ""
+    share = round(figures[measure], 9)  # so that 43.75 is shown alike, however it was summed
+    return f"{share:.1f}{spread}{_range(figures.get(f'{measure}_interval'))}"
+
+
+def gain_text(gain: Results) -> str:
+    if "gain" not in gain:
+        return NONE
+    return f"{round(gain['gain'], 9):+z.1f}{_range(gain.get('interval'), '+')}"
+
+
+def p_text(p: float | None) -> str:
+    return NONE if p is None else f"{p:.3f}" if p >= 0.001 else "< 0.001"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _range(interval: Sequence[float] | None, sign: str = "") -> str:
-    return f" ({interval[0]:{sign}.1f}, {interval[1]:{sign}.1f})" if interval else ""
-
-
-def _p(gain: Results | None, test: str) -> str:
-    if not gain or test not in gain:
-        return NONE
-    return f"{gain[test]:.3f}" if gain[test] >= 0.001 else "< 0.001"
+    return f" ({interval[0]:{sign}z.1f}, {interval[1]:{sign}z.1f})" if interval else ""

@@ -4,35 +4,27 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dbnivec.errors import InputError
+from dbnivec.evaluation.items import utterance_items
+from dbnivec.evaluation.predictions import Columns
 from dbnivec.files import read_json
-from dbnivec.kaldi.lists import read_list
-from dbnivec.pipeline.data import column
+from dbnivec.kaldi.datadir import Utterance
+from dbnivec.pipeline.data import column, read_utterances
 from dbnivec.pipeline.step import reads
 
 UTT2FOLD = reads("each utterance's fold (default: `test`)")
 CORPUS = reads("stage 1's corpus.json, for the corpus's further columns")
 
 
-def utterance_columns(
+def tested_utterances(
     keys: Sequence[str], data: Path, utt2fold: Path | None, corpus: Path | None
-) -> dict[str, list[str]]:
+) -> Columns:
     """The fold, the speaker, the recording with any times in it, and the further columns."""
     if not keys:
         raise InputError(f"{data}: nothing is left to score; see skipped.tsv")
-    waves, segments = (
-        read_list(data / name) if (data / name).exists() else {} for name in ("wav.scp", "segments")
+    speakers = column(data / "utt2spk", keys)
+    heard = {each.id: each for each in read_utterances(data)} if (data / "wav.scp").exists() else {}
+    return utterance_items(
+        [heard.get(key, Utterance(key, own)) for key, own in zip(keys, speakers, strict=True)],
+        dict(zip(keys, column(utt2fold, keys), strict=True)) if utt2fold else None,
+        read_json(corpus).get("columns") if corpus else None,
     )
-    places = [segments[key].split() if key in segments else [key, "", ""] for key in keys]
-    columns = {
-        "fold": column(utt2fold, keys) if utt2fold else ["test"] * len(keys),
-        "speaker": column(data / "utt2spk", keys),
-        "audio": [waves.get(place[0], "") for place in places],
-        "start": [place[1] for place in places],
-        "end": [place[2] * (place[2] != "-1") for place in places],
-    }
-    further = read_json(corpus).get("columns", {}) if corpus else {}
-    return columns | {
-        name: [values.get(key, "") for key in keys]
-        for name, values in further.items()
-        if name not in (*columns, "id", "reference")
-    }

@@ -1,83 +1,96 @@
-"""What both papers' last stages share: the items, results.json, RESULTS.md and report.html."""
+"""What both papers' scoring steps share."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from dbnivec.evaluation import report
+from dbnivec.errors import InputError
+from dbnivec.evaluation.markup import Table
 from dbnivec.evaluation.plots import Plot
-from dbnivec.evaluation.predictions import PREDICTION_COLUMNS, read_items
-from dbnivec.evaluation.results import Items, summarise
-from dbnivec.evaluation.tables import Results, Table, escape
-from dbnivec.files import read_json, write_json, write_text
+from dbnivec.evaluation.predictions import read_items, system_and_seed
+from dbnivec.evaluation.publish import FILES, publish
+from dbnivec.evaluation.results import first_row
+from dbnivec.evaluation.tables import Results
+from dbnivec.files import read_json
+from dbnivec.kaldi.streams import named_files
 from dbnivec.pipeline.step import option, reads, writes
 
+NEEDED_COLUMNS = ("id", "reference", "fold", "speaker")
+
+
+def _with_audio(items: Path) -> list[Path]:
+    entries = read_items(items, ["audio"]).get("audio", []) if items.exists() else []
+    return [items, *(path for each in dict.fromkeys(entries) if each for path in named_files(each))]
+
+
 # The parameters that both papers' scoring steps have.
-ITEMS = reads("what is tested: items.tsv")
+ITEMS = reads("what is tested: items.tsv, and the audio that it names", files=_with_audio)
 PREDICTIONS = reads("SYSTEM/predictions.tsv, and predictions_seedN.tsv for any later seeds")
-RESULTS = writes(
-    "results.json, RESULTS.md and report.html", "RESULTS.md", "results.json", "report.html"
-)
+RESULTS = writes("results.json, RESULTS.md, and report.html with the clips that it plays", *FILES)
 CORPUS = reads("stage 1's corpus.json")
 SKIPPED = reads("a table of what was left out")
 SIDECARS = reads("a JSON file with `plots` for the report or `notes` for the results")
 SEEDS = option((0,), "each seed that was trained under, in order")
 REPLACED = option((), "a file of the run that the user replaced")
+BASELINE = option(None, "what gains and tests are against (default: the paper's, else the first)")
 
 
-def publish(
+def score(
     folder: Path,
     items: Path,
     predictions: Sequence[Path],
     *,
     paper: str,
-    noun: str,
     tables: Callable[[Results], Sequence[Table]],
     conditions: str,
-    baseline: str,
+    baseline: str | None,
+    usual_baseline: str,
+    control: str | None = None,
     corpus: Path | None,
     skipped: Path | None,
     sidecars: Sequence[Path],
     seeds: Sequence[int],
     replaced: Sequence[str],
+    channel: int | None,
 ) -> None:
-    tested, scores, classes = read_items(items), defaultdict[str, dict[int, np.ndarray]](dict), []
-    for path in predictions:
-        columns, runs = read_items(path), scores[path.parent.name]
-        classes = list(columns)[len(PREDICTION_COLUMNS) :]
-        runs[seeds[len(runs)]] = np.equal.outer(columns["hypothesis"], classes)
-    scored = Items(classes, *(tested[name] for name in ("id", "reference", "speaker", "fold")))
-    results = summarise(scored, scores, baseline)
+    systems, tested = _systems(predictions, seeds[0]), read_items(items)
+    if not all(tested.get(name) for name in NEEDED_COLUMNS):
+        raise InputError(f"{items}: expected rows with {', '.join(NEEDED_COLUMNS)}; list it again")
     about = read_json(corpus) if corpus else {"name": items.parent.name, "note": ""}
-    left_out = list(zip(*read_items(skipped).values(), strict=True)) if skipped else []
     facts = {path: read_json(path) for path in sidecars}
-    notes = [
-        conditions,
-        about["note"],
-        *(n for each in facts.values() for n in each.get("notes", [])),
-    ]
-    if replaced:
-        notes.append(f"These files are the user's, not the recipe's: {', '.join(replaced)}.")
-    results |= {"conditions": conditions, "corpus": about["name"], "skipped": len(left_out)}
-    results |= {"seeds": list(seeds), "replaced": list(replaced)}
-    for figures in results["systems"].values():
-        figures |= {"scored": results["scored"], "skipped": len(left_out)}
-    summary = (
-        f"{_counted(results['scored'], noun)} scored and {_counted(len(left_out), 'utterance')} "
-        f"skipped; {_counted(results['speakers'], 'test speaker')} in "
-        f"{_counted(results['folds'], 'fold')}; "
-        + (f"mean ± standard deviation over seeds {seeds}" if seeds[1:] else f"seed {seeds[0]}")
-        + f". {' '.join(filter(None, dict.fromkeys(notes)))}"
+    publish(
+        folder,
+        tested,
+        systems,
+        paper=paper,
+        corpus=about["name"],
+        tables=tables,
+        baseline=_baseline(list(systems), baseline, usual_baseline, control),
+        conditions=conditions,
+        notes=[about["note"], *(note for each in facts.values() for note in each.get("notes", []))],
+        skipped=list(zip(*read_items(skipped).values(), strict=True)) if skipped else [],
+        replaced=replaced,
+        plots=_plots(facts.items()),
+        channel=channel,
     )
-    title, shown = f"{paper.capitalize()} recognition: {about['name']}", tables(results)
-    parts = [f"# {escape(title)}", escape(summary), *(table.markdown() for table in shown)]
-    write_json(folder / "results.json", results)
-    write_text(folder / "RESULTS.md", "\n\n".join(parts) + "\n")
-    page = report.render(title, summary, results, shown, _plots(facts.items()), left_out)
-    write_text(folder / "report.html", page)
+
+
+def _systems(predictions: Sequence[Path], first_seed: int) -> dict[str, dict[int, Path]]:
+    systems: dict[str, dict[int, Path]] = {}
+    for path in predictions:
+        name, seed = system_and_seed(path)
+        runs = systems.setdefault(name, {})
+        if (other := runs.setdefault(first_seed if seed is None else seed, path)) != path:
+            raise InputError(f"{other} and {path} are both the system {name}; rename one")
+    return systems
+
+
+def _baseline(rows: Sequence[str], asked: str | None, usual: str, control: str | None) -> str:
+    if found := first_row(rows, asked or usual):
+        return found
+    if asked:
+        raise InputError(f"--baseline: there is no row {asked}; choose from {', '.join(rows)}")
+    return min(rows, key=lambda row: row.partition("@")[0] == control)
 
 
 def _plots(sidecars: Iterable[tuple[Path, dict[str, Any]]]) -> list[Plot]:
@@ -89,7 +102,3 @@ def _plots(sidecars: Iterable[tuple[Path, dict[str, Any]]]) -> list[Plot]:
             for name, points in plot["series"].items():
                 series.setdefault(name or path.parent.parent.name, points)
     return list(merged.values())
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -87,7 +87,8 @@ stage 9 09_guess_from_text.py exp/labels/{split}/train.txt exp/labels/{split}/te
 stage 9 fuse_scores.py exp/{members}/{fold}/scores.scp $dir/scores.scp
 stage 9 09_list_syllables.py --utt2fold exp/utt2fold --corpus exp/corpus.json --ctm exp/align/syllables.ctm \
   data/all exp/labels/{splits}/test.txt exp/items.tsv
-stage 9 write_predictions.py exp/items.tsv exp/{system}/{folds}/scores.scp exp/{system}/predictions{_seed}.tsv
+stage 9 write_predictions.py --details exp/{system}/syllables{_seed}.tsv \
+  exp/items.tsv exp/{system}/{folds}/scores.scp exp/{system}/predictions{_seed}.tsv
 stage 9 09_plot_contours.py exp/pitch/{first_fold}/train.scp exp/labels/{first_fold}/train.txt \
   exp/align/{first_fold}/spans_train.scp exp/align/contours.json
 stage 9 09_score.py {--baseline} {--seed} {--sidecars} {--replaced} {--alignments} --corpus exp/corpus.json \

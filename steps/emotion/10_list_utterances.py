@@ -6,7 +6,7 @@ from pathlib import Path
 from dbnivec.evaluation.predictions import write_items
 from dbnivec.kaldi.lists import read_list
 from dbnivec.pipeline.data import AUDIO_LISTS, column
-from dbnivec.pipeline.items import CORPUS, UTT2FOLD, utterance_columns
+from dbnivec.pipeline.items import CORPUS, UTT2FOLD, tested_utterances
 from dbnivec.pipeline.step import reads, step, writes
 
 
@@ -19,5 +19,5 @@ def main(
     corpus: Path | None = CORPUS,
 ) -> None:
     keys = sorted({key for path in tested for key in read_list(path)})
-    columns = {"id": keys, "reference": column(data / "utt2label", keys)}
-    write_items(items, columns | utterance_columns(keys, data, utt2fold, corpus))
+    columns = tested_utterances(keys, data, utt2fold, corpus)
+    write_items(items, columns | {"reference": column(data / "utt2label", keys)})

@@ -7,7 +7,7 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.emotion.systems import BASELINE
 from dbnivec.emotion.tables import tables
 from dbnivec.pipeline import scoring
-from dbnivec.pipeline.step import configured, option, step
+from dbnivec.pipeline.step import CHANNEL, configured, step
 
 
 @step(light=True)
@@ -20,24 +20,26 @@ def main(
     sidecars: list[Path] | None = scoring.SIDECARS,
     seed: list[int] = scoring.SEEDS,
     replaced: list[str] = scoring.REPLACED,
-    baseline: str = option(BASELINE, "what gains and tests are against"),
+    baseline: str | None = scoring.BASELINE,
+    channel: int | None = CHANNEL,
     speaker_normalisation: bool = configured(Settings),
 ) -> None:
     conditions = "Without per-speaker normalisation."
     if speaker_normalisation:
         conditions = "With per-speaker normalisation of the MFCCs, for the i-vector systems."
-    scoring.publish(
+    scoring.score(
         results,
         items,
         predictions,
         paper="emotion",
-        noun="utterance",
         tables=tables,
         conditions=conditions,
         baseline=baseline,
+        usual_baseline=BASELINE,
         corpus=corpus,
         skipped=skipped,
         sidecars=sidecars or [],
         seeds=seed,
         replaced=replaced,
+        channel=channel,
     )

@@ -4,10 +4,12 @@
 from collections import defaultdict
 from pathlib import Path
 
+from dbnivec.errors import InputError
+from dbnivec.evaluation.items import SyllableItem, syllable_items
 from dbnivec.evaluation.predictions import write_items
 from dbnivec.kaldi.lists import read_lines
 from dbnivec.pipeline.data import AUDIO_LISTS
-from dbnivec.pipeline.items import CORPUS, UTT2FOLD, utterance_columns
+from dbnivec.pipeline.items import CORPUS, UTT2FOLD, tested_utterances
 from dbnivec.pipeline.step import reads, step, writes
 from dbnivec.tone.syllables import read_labels, syllable_id
 
@@ -22,26 +24,22 @@ def main(
     corpus: Path | None = CORPUS,
 ) -> None:
     texts = dict(sorted(item for path in labels for item in read_labels(path).items()))
-    of_utterance, times = utterance_columns(list(texts), data, utt2fold, corpus), defaultdict(list)
+    times = defaultdict(list)
     for line in read_lines(ctm) if ctm else []:
         start, duration = map(float, line.value.split()[1:3])
         times[line.key].append((start, start + duration))
-    columns = defaultdict[str, list[object]](list)
-    for number, (key, text) in enumerate(texts.items()):
-        tones, offset = (
-            ["", *(each.tone for each in text), ""],
-            float(of_utterance["start"][number] or 0),
-        )
-        for index, syllable in enumerate(text):
-            row = {"id": syllable_id(key, index), "reference": syllable.tone}
-            row |= {name: values[number] for name, values in of_utterance.items()}
-            row |= {
-                "syllable": syllable.base,
-                "previous tone": tones[index],
-                "next tone": tones[index + 2],
-            }
-            if ctm:
-                row["start"], row["end"] = (round(offset + time, 4) for time in times[key][index])
-            for name, value in row.items():
-                columns[name].append(value)
-    write_items(items, columns)
+
+    def syllables(key: str) -> list[SyllableItem]:
+        spans = times[key] if ctm else [(None, None)] * len(texts[key])
+        if len(spans) != len(texts[key]):
+            raise InputError(
+                f"{ctm}: {key} has {len(spans)} syllables, and its labels {len(texts[key])}; "
+                "align those labels"
+            )
+        return [
+            SyllableItem(syllable_id(key, index), each.base, each.tone, *spans[index])
+            for index, each in enumerate(texts[key])
+        ]
+
+    utterances = tested_utterances(list(texts), data, utt2fold, corpus)
+    write_items(items, syllable_items(utterances, map(syllables, texts)))

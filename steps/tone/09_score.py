@@ -4,12 +4,11 @@
 from collections import Counter
 from pathlib import Path
 
-from dbnivec.evaluation.tables import Results, Table
 from dbnivec.pipeline import scoring
-from dbnivec.pipeline.step import configured, option, reads, step
+from dbnivec.pipeline.step import CHANNEL, configured, option, reads, step
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import read_labels
-from dbnivec.tone.systems import BASELINE
+from dbnivec.tone.systems import BASELINE, CONTROL
 from dbnivec.tone.tables import tables
 
 
@@ -24,33 +23,32 @@ def main(
     sidecars: list[Path] | None = scoring.SIDECARS,
     seed: list[int] = scoring.SEEDS,
     replaced: list[str] = scoring.REPLACED,
-    baseline: str = option(BASELINE, "what gains and tests are against"),
+    baseline: str | None = scoring.BASELINE,
+    channel: int | None = CHANNEL,
     alignments: str | None = option(None, "where the boundaries came from, if not our aligner"),
     tones: str = configured(Settings),
 ) -> None:
-    def papers_tables(figures: Results) -> list[Table]:
-        if not training or figures["folds"] > 1:
-            return tables(figures, None)
-        counts = Counter(str(each.tone) for text in read_labels(training).values() for each in text)
-        return tables(figures, [counts[tone] for tone in figures["classes"]])
-
+    texts = read_labels(training).values() if training else []
+    counts = Counter(str(each.tone) for text in texts for each in text)
     conditions = (
         f"Characters are labelled with {tones} tones, and pinyin as written. Boundaries are from "
         f"{'--alignments' if alignments else 'the built-in aligner'}. "
         "Without per-speaker normalisation."
     )
-    scoring.publish(
+    scoring.score(
         results,
         items,
         predictions,
         paper="tone",
-        noun="syllable",
-        tables=papers_tables,
+        tables=lambda figures: tables(figures, counts),
         conditions=conditions,
         baseline=baseline,
+        usual_baseline=BASELINE,
+        control=CONTROL,
         corpus=corpus,
         skipped=skipped,
         sidecars=sidecars or [],
         seeds=seed,
         replaced=replaced,
+        channel=channel,
     )

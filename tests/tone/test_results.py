@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from dbnivec.tone.results import PUBLISHED
 
-from dbnivec.evaluation.results import Items, summarise
-from dbnivec.tone.systems import TONES
+from dbnivec.evaluation.results import Answers, summarise
+from dbnivec.tone.syllables import TONES
+from dbnivec.tone.tables import PUBLISHED
 
 TEST_SET = [5943, 11508, 13776, 9975, 19614]  # the paper's Table 2
 DIAGONALS = {  # of its Tables 3 to 5
@@ -19,8 +19,7 @@ def test_the_papers_confusions_give_its_table_6(system):
     right = [
         np.arange(n) < round(n * p / 100) for n, p in zip(TEST_SET, DIAGONALS[system], strict=True)
     ]
-    scores = np.eye(5)[np.where(np.concatenate(right), references, references - 1)]
-    same = ["x"] * len(references)
-    items = Items(TONES, same, list(map(str, references)), speakers=same, folds=same)
-    figures = summarise(items, {system: {0: scores}}, system)["systems"][system]
+    hypotheses = np.where(np.concatenate(right), references, (references + 1) % 5)
+    answers = Answers(TONES, references, {system: {0: hypotheses}})
+    figures = summarise(answers, ["x"] * len(references), system)["systems"][system]
     assert figures["wa"] == pytest.approx(float(PUBLISHED[system]), abs=0.01)
