@@ -43,12 +43,16 @@ def compare(
     tested = [figures for figures in systems.values() if "p" in figures]
     for figures, p in zip(tested, significance.holm([each["p"] for each in tested]), strict=True):
         figures["holm_p"] = p
+    said = np.concatenate(
+        [np.unique(r) for runs in answers.systems.values() for r in runs.values()]
+    )
     return {
         "systems": systems,
         "baseline": baseline,
         "measure": measure,
         "scored": len(references),
         "speakers": len(names),  # 0 if they are not known
+        "foreign_classes": [answers.classes[each] for each in np.setdiff1d(said, references)],
     }
 
 
@@ -91,6 +95,8 @@ def _method(results: Results, noun: str) -> list[str]:
             f"The speakers are too few to show a difference: no Holm p can be below "
             f"{min(least, 1):.3g}."
         )
+    if foreign := ", ".join(results["foreign_classes"]):
+        said.append(f"No reference is {foreign}, so such a hypothesis counts as wrong.")
     if any(each["seeds"] > 1 for each in results["systems"].values()):
         said.append("A system with several seeds has their mean.")
     return said

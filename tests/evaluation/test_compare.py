@@ -115,6 +115,13 @@ def test_refusals(tmp_path, compare, change, message):
         compare(tmp_path, write_csv(tmp_path / "mine.csv", lines, "id,reference,hypothesis"))
 
 
+def test_a_class_under_another_name_is_pointed_out(tmp_path, compare):
+    lines = minimal(scored(tmp_path, {"dbn": 1}), "dbn")
+    renamed = [[key, label, said.replace("angry", "anger")] for key, label, said in lines]
+    mine = write_csv(tmp_path / "mine.csv", renamed, "id,reference,hypothesis")
+    assert "No reference is anger" in compare(tmp_path, mine)
+
+
 def test_too_few_speakers_and_a_sweep_are_mentioned(tmp_path, compare):
     scored(tmp_path, {"a@x=1": 1, "a@x=2": 3}, items=made_up_items(speaker=[*"abcd"] * 60))
     assert "no Holm p can be below 0.125" in compare(tmp_path)
