@@ -19,7 +19,7 @@ class Plot(TypedDict):
 
 
 def curves(title: str, x_label: str, y_label: str, values: Mapping[str, Sequence[float]]) -> Plot:
-    series = {name: (np.arange(1, len(y) + 1).tolist(), list(y)) for name, y in values.items()}
+    series = {name: (np.arange(1.0, len(y) + 1).tolist(), list(y)) for name, y in values.items()}
     return Plot(title=title, x_label=x_label, y_label=y_label, series=series, scatter=False)
 
 

@@ -51,7 +51,8 @@ def publish(
         for name, runs in systems.items()
     }
     answers = Answers.of(read)
-    results = summarise(answers, items["speaker"], baseline) | {
+    results = summarise(answers, items["speaker"], baseline)
+    results |= {
         "folds": len(set(items["fold"])),
         "conditions": conditions,
         "corpus": corpus,

@@ -37,7 +37,7 @@ def main(
                 "align those labels"
             )
         return [
-            SyllableItem(syllable_id(key, index), each.base, each.tone, *spans[index])
+            SyllableItem(syllable_id(key, index), each.base, each.tone or 0, *spans[index])
             for index, each in enumerate(texts[key])
         ]
 
