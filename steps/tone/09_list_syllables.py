@@ -36,8 +36,11 @@ def main(
                 f"{ctm}: {key} has {len(spans)} syllables, and its labels {len(texts[key])}; "
                 "align those labels"
             )
+        tones = [each.tone for each in texts[key] if each.tone is not None]
+        if len(tones) < len(spans):
+            raise InputError(f"the labels of {key} lack a tone; write each syllable like ni2")
         return [
-            SyllableItem(syllable_id(key, index), each.base, each.tone or 0, *spans[index])
+            SyllableItem(syllable_id(key, index), each.base, tones[index], *spans[index])
             for index, each in enumerate(texts[key])
         ]
 
