@@ -10,6 +10,7 @@ import numpy as np
 from dbnivec.evaluation import significance, tables
 from dbnivec.evaluation.markup import Table
 from dbnivec.evaluation.results import Answers, indices
+from dbnivec.evaluation.scores import MEASURES
 from dbnivec.evaluation.significance import LEVEL
 from dbnivec.evaluation.tables import Results, counted
 from dbnivec.files import format_tsv
@@ -21,25 +22,14 @@ def compare(
     """Each system's WA and UA, and its gain in `measure`. Figures are means over its seeds."""
     references, names = answers.references, sorted(set(speakers or ()))
     units = indices(speakers, names) if speakers and names[1:] else np.arange(len(references))
-    strata = {"wa": np.zeros_like(references), "ua": references}
-
-    def right(system: str) -> np.ndarray:
-        return 100 * np.mean([run == references for run in answers.systems[system].values()], 0)
-
-    def interval(values: np.ndarray, name: str, least: float) -> list[float]:
-        return np.clip(significance.interval(values, strata[name], units), least, 100).tolist()
-
     systems: dict[str, dict[str, Any]] = {}
     for system, runs in answers.systems.items():
         figures = systems[system] = {"seeds": len(runs)}
-        for name in strata:
-            figures[name] = significance.mean(right(system), strata[name])
-            figures[f"{name}_interval"] = interval(right(system), name, 0)
+        for name in MEASURES:
+            figures[name] = answers.accuracy(system, name)
+            figures[f"{name}_interval"] = answers.interval(system, name, units)
         if system != baseline:
-            gains = right(system) - right(baseline)
-            figures["gain"] = significance.mean(gains, strata[measure])
-            figures["interval"] = interval(gains, measure, -100)
-            figures["p"] = significance.paired_p(gains, strata[measure], units)
+            figures |= answers.gain(system, baseline, measure, units)
     tested = [figures for figures in systems.values() if "p" in figures]
     for figures, p in zip(tested, significance.holm([each["p"] for each in tested]), strict=True):
         figures["holm_p"] = p

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dbnivec.evaluation import scores
+from dbnivec.evaluation import scores, significance
 from dbnivec.evaluation.predictions import Predictions
 from dbnivec.evaluation.scores import MEASURES
 
@@ -39,6 +39,30 @@ class Answers:
             [scores.confusions(groups, self.references, each, len(self.classes)) for each in runs]
         )
 
+    def interval(self, system: str, measure: str, units: np.ndarray) -> list[float]:
+        """Of WA or UA. `units` numbers the items by speaker, or failing that one by one."""
+        found = significance.interval(self._right(system), self._strata(measure), units)
+        return np.clip(found, 0, 100).tolist()
+
+    def gain(self, system: str, baseline: str, measure: str, units: np.ndarray) -> dict[str, Any]:
+        """The `gain`; and with several units its `interval` and the permutation test's `p`."""
+        gains, strata = self._right(system) - self._right(baseline), self._strata(measure)
+        found: dict[str, Any] = {"gain": significance.mean(gains, strata)}
+        if units.any():
+            interval = np.clip(significance.interval(gains, strata, units), -100, 100).tolist()
+            found |= {"interval": interval, "p": significance.paired_p(gains, strata, units)}
+        return found
+
+    def accuracy(self, system: str, measure: str) -> float:
+        return significance.mean(self._right(system), self._strata(measure))
+
+    def _right(self, system: str) -> np.ndarray:
+        """For each item, the per cent of the seeds under which the system is right."""
+        return 100 * np.mean([run == self.references for run in self.systems[system].values()], 0)
+
+    def _strata(self, measure: str) -> np.ndarray:
+        return self.references if measure == "ua" else np.zeros_like(self.references)
+
 
 def indices(values: Sequence[str], names: Sequence[str]) -> np.ndarray:
     places = {name: place for place, name in enumerate(names)}
@@ -60,21 +84,20 @@ def summarise(answers: Answers, speakers: Sequence[str], baseline: str | None) -
     """Figures are means over seeds, but `confusion` is their sum."""
     names = sorted(set(speakers))
     numbered = indices(speakers, names)
-    by_seed = {system: answers.confusions(system, numbered) for system in answers.systems}
-    pooled = {system: counts.sum(0) for system, counts in by_seed.items()}
-    draws = dict(zip(pooled, scores.bootstrap([*pooled.values()]), strict=True))
-    figures = {}
-    for system, counts in pooled.items():
-        figures[system] = _accuracies(counts, answers.classes, names)
+    figures: dict[str, Any] = {}
+    for system, runs in answers.systems.items():
+        by_seed = answers.confusions(system, numbered)
+        own = figures[system] = _accuracies(by_seed.sum(0), answers.classes, names)
         if len(names) > 1:
-            for name, measure in MEASURES.items():
-                figures[system][f"{name}_interval"] = scores.interval(measure(draws[system]))
-        if len(by_seed[system]) > 1:
-            figures[system] |= _spread([*answers.systems[system]], by_seed[system].sum(1))
+            own |= {f"{m}_interval": answers.interval(system, m, numbered) for m in MEASURES}
+        if len(runs) > 1:
+            own |= _over_seeds(list(runs), by_seed.sum(1))
         if baseline and system != baseline:
-            figures[system]["against_baseline"] = _gains(
-                counts, pooled[baseline], draws[system], draws[baseline], len(speakers)
-            )
+            own["against_baseline"] = {
+                m: answers.gain(system, baseline, m, numbered)
+                | {"z_test_p": scores.z_test(own[m], answers.accuracy(baseline, m), len(speakers))}
+                for m in MEASURES
+            }
     totals = np.bincount(answers.references, minlength=len(answers.classes))
     return {
         "systems": figures,
@@ -97,24 +120,10 @@ def _accuracies(
     }
 
 
-def _spread(seeds: Sequence[int], by_seed: np.ndarray) -> dict[str, Any]:
+def _over_seeds(seeds: Sequence[int], by_seed: np.ndarray) -> dict[str, Any]:
     figures = {
         seed: {name: float(measure(counts)) for name, measure in MEASURES.items()}
         for seed, counts in zip(seeds, by_seed, strict=True)
     }
-    spread = {f"{name}_std": np.std(measure(by_seed), ddof=1) for name, measure in MEASURES.items()}
-    return spread | {"seeds": figures}
-
-
-def _gains(
-    ours: np.ndarray, baseline: np.ndarray, our_draws: np.ndarray, its_draws: np.ndarray, count: int
-) -> dict[str, Any]:
-    gains: dict[str, Any] = {}
-    for name, measure in MEASURES.items():
-        new, old = float(measure(ours.sum(0))), float(measure(baseline.sum(0)))
-        gains[name] = {"gain": new - old, "z_test_p": scores.z_test(new, old, count)}
-        if len(ours) > 1:
-            resampled = measure(our_draws) - measure(its_draws)
-            gains[name]["interval"] = scores.interval(resampled)
-            gains[name]["bootstrap_p"] = scores.p_of_no_gain(resampled)
-    return gains
+    stds = {f"{name}_std": np.std(measure(by_seed), ddof=1) for name, measure in MEASURES.items()}
+    return stds | {"seeds": figures}

@@ -1,15 +1,11 @@
-"""Accuracies in per cent, their intervals, and tests of a difference.
+"""Accuracies in per cent, and the emotion paper's test of a difference.
 
 Every measure is a function of confusion counts, `... x reference x hypothesis`.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
-
-RESAMPLES = 2000
-_AT_ONCE = 100
 
 
 def confusions(
@@ -50,24 +46,3 @@ def z_test(accuracy: float, baseline: float, count: int) -> float:
     error = math.sqrt(2 * pooled * (1 - pooled) / count)
     z = (accuracy - baseline) / 100 / error if error else 0.0
     return 0.5 * math.erfc(z / math.sqrt(2))
-
-
-def bootstrap(by_speaker: Sequence[np.ndarray]) -> np.ndarray:
-    """systems x RESAMPLES x reference x hypothesis: each system's counts on draws of speakers.
-
-    All systems get the same draws, so the difference of two results is a paired bootstrap.
-    """
-    rng, counts = np.random.default_rng(0), np.stack(by_speaker, axis=1, dtype=float)
-    chances = np.full(len(counts), 1 / len(counts))
-    draws = (rng.multinomial(len(counts), chances, _AT_ONCE) for _ in range(RESAMPLES // _AT_ONCE))
-    return np.concatenate([np.tensordot(each, counts, 1) for each in draws]).swapaxes(0, 1)
-
-
-def interval(resampled: np.ndarray) -> list[float]:
-    """The central 95%."""
-    return np.percentile(resampled, [2.5, 97.5]).tolist()
-
-
-def p_of_no_gain(gains: np.ndarray) -> float:
-    """One-tailed p from resampled differences; never 0, which finite draws cannot show."""
-    return float((np.sum(gains <= 0) + 1) / (len(gains) + 1))

@@ -9,8 +9,6 @@ from dbnivec.evaluation.markup import NONE, Table
 from dbnivec.evaluation.results import is_swept
 from dbnivec.evaluation.scores import row_shares
 
-FEW_SPEAKERS = 30  # for a bootstrap
-
 Results = Mapping[str, Any]
 
 
@@ -32,14 +30,15 @@ def accuracy_table(
     }
     notes = ["Per cent."]
     if results["speakers"] > 1:
-        notes = ["Per cent, with 95% intervals from a bootstrap over speakers."]
+        notes = ["Per cent, with 95% jackknife intervals over speakers."]
     if any(gains):
         columns[f"{measure.upper()} gain"] = list(map(gain_text, gains))
         columns["z-test p"] = [p_text(each.get("z_test_p")) for each in gains]
-        columns["bootstrap p"] = [p_text(each.get("bootstrap_p")) for each in gains]
-        notes.append(f"Gains and one-tailed tests are against {results['baseline']}.")
-    if 1 < results["speakers"] < FEW_SPEAKERS:
-        notes.append("With so few speakers a bootstrap is too narrow; dbnivec compare is not.")
+        columns["permutation p"] = [p_text(each.get("p")) for each in gains]
+        notes.append(
+            f"Gains are against {results['baseline']}. The z-test is one-tailed and over items; "
+            "the permutation test is two-sided and over speakers."
+        )
     if paper and paper.keys() & systems:
         columns[f"paper, on {paper_corpus}"] = [paper.get(name, NONE) for name in systems]
         notes.append("The last column quotes the paper, on its own corpus.")
@@ -83,9 +82,9 @@ def rows_of(columns: Mapping[str, Sequence[str]]) -> list[Sequence[str]]:
 
 
 def accuracy_text(figures: Results, measure: str) -> str:
-    spread = f" ± {figures[f'{measure}_std']:.1f}" if f"{measure}_std" in figures else ""
+    std = f" ± {figures[f'{measure}_std']:.1f}" if f"{measure}_std" in figures else ""
     share = round(figures[measure], 9)  # so that 43.75 is shown alike, however it was summed
-    return f"{share:.1f}{spread}{_range(figures.get(f'{measure}_interval'))}"
+    return f"{share:.1f}{std}{_range(figures.get(f'{measure}_interval'))}"
 
 
 def gain_text(gain: Results) -> str:

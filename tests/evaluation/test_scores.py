@@ -45,13 +45,13 @@ def test_accuracies_equal_scikit_learns(seed):
     assert figures["ua_interval"][0] < figures["ua"] < figures["ua_interval"][1]
 
 
-def test_the_bootstrap_is_paired():
+def test_the_tables_test_is_paired():
     references, speakers, noise = random_items(0)
     said = answers(references, old=[noise], same=[noise], new=[noise / 1.2])
     figures = summarise(said, speakers, "old")["systems"]
     assert figures["same"]["against_baseline"]["ua"]["interval"] == [0, 0]
     gain = figures["new"]["against_baseline"]["ua"]
-    assert gain["bootstrap_p"] < 0.001 < gain["z_test_p"]
+    assert gain["p"] < 0.001 < gain["z_test_p"]
 
 
 def test_seeds_give_mean_and_spread():
