@@ -17,6 +17,9 @@ from dbnivec.version import __version__
 COMMANDS = {
     "predict": "label recordings with emotions, or their syllables with tones",
     "compare": "test the differences between runs or prediction files, as a table for a paper",
+    "evaluate": "score a bundle on a labelled set, without training",
+    "embed": "a bundle's i-vectors or embeddings, as a Kaldi archive",
+    "adapt": "a new bundle, from an old one and a few labelled clips",
     "new": "make a recipe folder that runs without a checkout",
     "settings": "list every setting of a paper's recipes, with its default",
     "compute-mfcc": "MFCCs, as Kaldi's compute-mfcc-feats and add-deltas",

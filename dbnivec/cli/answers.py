@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dbnivec.files import format_tsv
-from dbnivec.pipeline.bundle import NO_SPEECH
+from dbnivec.pipeline.bundle import NO_SPEECH, Answer
 
 FORMATS = ("table", "tsv", "json")
 COLUMNS = {
     "emotion": ["file", "start", "end", "label"],
     "tone": ["file", "start", "end", "syllable", "tone", "expected"],
 }
-
-Answer = dict[str, Any]
 
 
 def show(answers: Iterable[Answer], form: str, model: Any) -> int:
@@ -35,7 +33,7 @@ def show(answers: Iterable[Answer], form: str, model: Any) -> int:
         else:
             table += _rows(answer, model, extra, digits=2)
     if table[1:]:
-        print(_aligned(table))
+        print(aligned(table))
     return faults
 
 
@@ -71,7 +69,7 @@ def _parts(answer: Answer) -> list[Answer]:
     ]
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
+def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Without the columns that are empty."""
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     widths = [max(map(len, column)) for column in columns]

@@ -12,13 +12,14 @@ from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser
 from dbnivec.kaldi.tables import TableWriter
 from dbnivec.pipeline.kaldi_models import read_extractor
+from dbnivec.recognisers import ivector_system
 from dbnivec.threads import map_ahead
 
 BLOCK = 256  # utterances
 
 
 def arguments(parser: Parser) -> None:
-    parser.add_argument("extractor", metavar="EXTRACTOR", help="such as final.ie")
+    parser.add_argument("extractor", metavar="EXTRACTOR", help="final.ie, or a bundle")
     parser.add_argument("feats", metavar="FEATS_RSPEC", help="such as scp:data/test/feats.scp")
     parser.add_argument("posteriors", metavar="POST_RSPEC", help="matrices or Kaldi's Posterior")
     parser.add_argument("output", metavar="IVECTOR_WSPEC", help="such as ark,t:ivectors.txt")
@@ -26,7 +27,8 @@ def arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    extractor = read_extractor(args.extractor)
+    system = ivector_system(args.extractor)
+    extractor = system.extractor if system else read_extractor(args.extractor)
 
     def extract(batch: tuple[list[str], np.ndarray, np.ndarray]) -> tuple[list[str], np.ndarray]:
         keys, zeroth, first = batch

@@ -5,6 +5,7 @@ That is files, folders, a wav.scp, a data dir or a spreadsheet, and transcripts 
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,13 +13,17 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+import numpy as np
+
 from dbnivec.audio.folders import SUFFIXES, walk
+from dbnivec.cli.options import Parser, positive
 from dbnivec.cli.streaming import in_order, warn
 from dbnivec.errors import InputError
 from dbnivec.files import read_text
 from dbnivec.kaldi.datadir import Utterance, survey
 from dbnivec.kaldi.lists import read_list
 from dbnivec.kaldi.waves import Clip, blame, file_entry, read_clips
+from dbnivec.threads import cores
 
 if TYPE_CHECKING:
     from dbnivec.pipeline.corpus import Corpus
@@ -35,6 +40,18 @@ class Fault(NamedTuple):
 
     id: str
     message: str
+
+    def shown(self, command: str) -> "Fault":
+        print(f"dbnivec {command}: error: {self.message}", file=sys.stderr)
+        return self
+
+
+def add_model_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--model", required=True, metavar="BUNDLE", help="an exported folder, emotion or tone")
+    add("--num-threads", type=positive, default=cores(), metavar="N", help="(default: all cores)")
+    parser.add_channel()
+    parser.add_encoding()
 
 
 def read_inputs(names: Iterable[str], encoding: str | None = None) -> list[Utterance | Fault]:
@@ -54,6 +71,8 @@ def read_labelled(path: Path, column: str, encoding: str | None = None) -> "Corp
     """A DATA argument: a spreadsheet or a data dir that gives each `label`, or each `text`."""
     from dbnivec.pipeline import spreadsheet
     from dbnivec.pipeline.corpus import read_corpus_dir, tidied
+    from dbnivec.pipeline.headers import find_columns
+    from dbnivec.pipeline.spellings import SPLITS, folded
 
     needed = None if column == "text" else column  # a text may lie beside the audio instead
     if path.is_dir():
@@ -63,7 +82,11 @@ def read_labelled(path: Path, column: str, encoding: str | None = None) -> "Corp
     if needed:
         return corpus
     texts = [replace(each, text=transcript(each, encoding)) for each in corpus.everything]
-    return tidied(corpus.with_utterances(texts), column)
+    further = find_columns(list(corpus.columns))  # where a list of paths keeps any split
+    split = list(corpus.columns.values())[further["split"]] if "split" in further else {}
+    test = {key for key, name in split.items() if SPLITS.get(folded(name)) == "test"}
+    train, tested = ([x for x in texts if (x.id in test) == side] for side in (False, True))
+    return tidied(replace(corpus, utterances=train, test=tested or None), column)
 
 
 def _listed(name: str, encoding: str | None) -> Sequence[Utterance | Fault]:
@@ -158,6 +181,13 @@ def apply(
 
     groups = (list(group) for _, group in groupby(inputs, lambda each: getattr(each, "wav", None)))
     return chain.from_iterable(in_order(one_recording, groups, threads))
+
+
+def one_party(utterance: Utterance, clip: Clip) -> np.ndarray:
+    """The samples that a recipe would take, with a warning if that leaves out half of a call."""
+    if clip.parties():
+        warn(f"{utterance.id}: the louder of a call's parties is taken; choose with --channel")
+    return clip.samples
 
 
 def _fault(utterance: Utterance, error: Exception) -> Fault:

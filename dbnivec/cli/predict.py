@@ -11,31 +11,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import dbnivec
 from dbnivec.audio import FULL_SCALE
-from dbnivec.cli.answers import FORMATS, Answer, show
-from dbnivec.cli.inputs import Fault, apply, read_inputs, transcript
-from dbnivec.cli.options import Parser, positive
+from dbnivec.cli.answers import FORMATS, show
+from dbnivec.cli.inputs import Fault, add_model_arguments, apply, read_inputs, transcript
+from dbnivec.cli.options import Parser
 from dbnivec.cli.outputs import Outputs
-from dbnivec.emotion.channels import label_channels
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
 from dbnivec.kaldi.waves import Clip
-from dbnivec.threads import cores
+from dbnivec.pipeline.bundle import Answer
 
 
 def arguments(parser: Parser) -> None:
+    add_model_arguments(parser)
     add = parser.add_argument
-    add("--model", required=True, metavar="BUNDLE", help="an exported folder, emotion or tone")
     add("--format", choices=FORMATS, default="table", help="(default table)")
     add("--text", help="tones: what is said, as characters or pinyin, with or without tones")
     add("--textgrid", type=Path, metavar="DIR", help="tones: write a TextGrid for each file here")
     add("--plot", type=Path, metavar="DIR", help="tones: draw each file's pitch contour here")
-    add("--num-threads", type=positive, default=cores(), metavar="N", help="(default: all cores)")
-    parser.add_channel()
-    parser.add_encoding()
     add("audio", nargs="+", metavar="AUDIO")
 
 
@@ -59,10 +53,7 @@ def run(args: Namespace) -> None:
 
 
 def _emotions(model: Any, _: Utterance, clip: Clip) -> Answer:
-    def label(samples: np.ndarray) -> Answer:
-        return model.predict(samples / FULL_SCALE, sample_rate=model.sample_rate)
-
-    return label_channels(label, clip)
+    return model.answer(clip)
 
 
 def _tones(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +13,8 @@ from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import FunctionalConstants, functionals
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.features.voice import VoiceConstants
-from dbnivec.models.convnets.voice_net import VoiceNet
+from dbnivec.models.convnets.layers import affine
+from dbnivec.models.convnets.voice_net import VoiceNet, logits
 from dbnivec.models.convnets.voice_training import (
     Batch,
     VoiceNetSettings,
@@ -21,8 +23,10 @@ from dbnivec.models.convnets.voice_training import (
 )
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import baum_welch
+from dbnivec.models.layers import softmax
 from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store
+from dbnivec.pipeline.analysis import Analysis, headless
 
 RELEVANCE = 4.0  # the relevance factor of MAP adaptation, in frames
 CONTOURS = 4  # in the network's prosodic input
@@ -63,19 +67,30 @@ class BestSystem:
     supervectors: SupervectorSvm
     constants: BestConstants
 
-    def probabilities(self, samples: np.ndarray) -> np.ndarray:
-        posteriors = self.member_posteriors(*describe_voice(samples, self.constants))
-        return product_of_members(posteriors, self.constants)
+    def analyse(self, samples: np.ndarray) -> Analysis:
+        """The embedding is the network's, and then the functionals."""
+        frames, its_functionals = describe_voice(samples, self.constants)
+        spectrum, prosody = network_inputs(frames, self.constants.voice)
+        pooled = logits(self._headless, spectrum[None], prosody[None])
+        first = softmax(affine(pooled, self.network.head))
+        posteriors = np.vstack([first, *self._svm_posteriors(frames, its_functionals)])
+        embedding = np.append(pooled, its_functionals)
+        return Analysis(embedding, product_of_members(posteriors, self.constants))
 
     def member_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> np.ndarray:
         """3 x classes."""
-        return np.vstack(
-            [
-                self.network.probabilities(*network_inputs(frames, self.constants.voice)),
-                self.functionals.probabilities(its_functionals[None]),
-                self.supervectors.probabilities(cepstral_frames(frames, self.constants.voice)),
-            ]
-        )
+        first = self.network.probabilities(*network_inputs(frames, self.constants.voice))
+        return np.vstack([first, *self._svm_posteriors(frames, its_functionals)])
+
+    def _svm_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> list[np.ndarray]:
+        return [
+            self.functionals.probabilities(its_functionals[None]),
+            self.supervectors.probabilities(cepstral_frames(frames, self.constants.voice)),
+        ]
+
+    @cached_property
+    def _headless(self) -> VoiceNet:
+        return headless(self.network)
 
 
 def read_best_system(

@@ -8,6 +8,7 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.features.encoder import EncoderSettings, embedding
 from dbnivec.models.svm.classifiers import LinearSvm
+from dbnivec.pipeline.analysis import Analysis
 
 
 @dataclass(frozen=True)
@@ -15,11 +16,11 @@ class PretrainedSystem:
     encoder: EncoderSettings  # a bundle names the encoder, but does not hold its weights
     svm: LinearSvm
 
-    def probabilities(self, samples: np.ndarray) -> np.ndarray:
+    def analyse(self, samples: np.ndarray) -> Analysis:
         vector = embedding(samples, self.encoder)
         if len(vector) != self.svm.weights.shape[1]:
             raise InputError(f"{self.encoder.model}: is not the encoder of training; restore it")
-        return self.svm.probabilities(vector[None])[0]
+        return Analysis(vector, self.svm.probabilities(vector[None])[0])
 
 
 def model_folder(settings: EncoderSettings) -> Path | None:

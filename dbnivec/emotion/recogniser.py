@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from dbnivec.emotion.pretrained import PretrainedSystem
 from dbnivec.errors import NoSpeech
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.kaldi.waves import Clip, clip_of
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import Extractor
 from dbnivec.models.ivector.weighted import WeightedExtractor
-from dbnivec.pipeline.bundle import NO_SPEECH, Audio, named_scores, samples_of
+from dbnivec.pipeline.analysis import Adapter, Analysis
+from dbnivec.pipeline.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
 from dbnivec.pipeline.speech import SpeechCheck, require_speech
 
 
@@ -33,12 +35,14 @@ class IvectorSystem:
     extractor: Extractor | WeightedExtractor
     classifier: Classifier
 
-    def probabilities(self, samples: np.ndarray) -> np.ndarray:
+    def posteriors(self, frames: np.ndarray) -> np.ndarray:
+        return statistics.frame_posteriors(self.posterior_model, frames, self.normalise)
+
+    def analyse(self, samples: np.ndarray) -> Analysis:
         frames, _ = frame_features(samples, self.mfcc, self.frontend)
-        posteriors = statistics.frame_posteriors(self.posterior_model, frames, self.normalise)
-        stats = statistics.statistics(frames, posteriors)
+        stats = statistics.statistics(frames, self.posteriors(frames))
         ivectors = self.extractor.extract(*statistics.unpack(stats[None]))
-        return self.classifier.probabilities(ivectors)[0]
+        return Analysis(ivectors[0], self.classifier.probabilities(ivectors)[0])
 
 
 System = IvectorSystem | BestSystem | PretrainedSystem
@@ -53,6 +57,7 @@ class Recogniser:
     speech_check: SpeechCheck = field(default_factory=SpeechCheck)
     long_seconds: float = 10.0  # a longer recording gets a label for each window too
     window_seconds: float = 4.0  # about as long as the corpora's utterances
+    adapters: tuple[Adapter, ...] | None = None  # in order; `classes` are the last one's
 
     @property
     def sample_rate(self) -> int:
@@ -60,9 +65,38 @@ class Recogniser:
 
     def predict(
         self, audio: Audio, *, sample_rate: int = SAMPLE_RATE, channel: int | None = None
-    ) -> dict[str, Any]:
-        """`label` and `scores` of a file, or of an array at `sample_rate`; `windows` if long."""
-        samples = samples_of(audio, sample_rate, self.sample_rate, channel)
+    ) -> Answer:
+        """`label` and `scores` of a file, or of an array at `sample_rate`.
+
+        A long recording gets `windows` too, and a call `channels`.
+        """
+        return self.answer(clip_of(audio, sample_rate, self.sample_rate, channel))
+
+    def embed(
+        self, audio: Audio, *, sample_rate: int = SAMPLE_RATE, channel: int | None = None
+    ) -> np.ndarray:
+        """Its systems' i-vectors or embeddings, end to end. Raises NoSpeech."""
+        return self.analyse(samples_of(audio, sample_rate, self.sample_rate, channel)).embedding
+
+    def analyse(self, samples: np.ndarray) -> Analysis:
+        """`samples` are at the model's rate, on the 16-bit scale. Raises NoSpeech."""
+        require_speech(samples, self.mfcc, self.speech_check)
+        wideband = at_16_khz(samples, self.sample_rate)
+        members = [
+            system.analyse(samples if isinstance(system, IvectorSystem) else wideband)
+            for system in self.systems
+        ]
+        return Analysis.fused(members).adapted(self.adapters)
+
+    def answer(self, clip: Clip) -> Answer:
+        """For the clip's own channel, with `channels` if another holds other speech."""
+        main = self._label_with_windows(clip.samples)
+        sides = [main if x is clip.samples else self._label_with_windows(x) for x in clip.parties()]
+        if all(each is main or each["label"] == NO_SPEECH for each in sides):
+            return main
+        return main | {"channels": [{"channel": n} | each for n, each in enumerate(sides)]}
+
+    def _label_with_windows(self, samples: np.ndarray) -> Answer:
         answer, seconds = self._label(samples), len(samples) / self.sample_rate
         if seconds > self.long_seconds:
             count = round(seconds / self.window_seconds)
@@ -74,17 +108,11 @@ class Recogniser:
             ]
         return answer
 
-    def _label(self, samples: np.ndarray) -> dict[str, Any]:
+    def _label(self, samples: np.ndarray) -> Answer:
         try:
-            require_speech(samples, self.mfcc, self.speech_check)
+            scores = self.analyse(samples).probabilities
         except NoSpeech:
             return {"label": NO_SPEECH, "scores": {}}
-        wideband = at_16_khz(samples, self.sample_rate)
-        members = [
-            system.probabilities(samples if isinstance(system, IvectorSystem) else wideband)
-            for system in self.systems
-        ]
-        scores = np.mean(members, axis=0)
         return {
             "label": self.classes[scores.argmax()],
             "scores": named_scores(self.classes, scores),

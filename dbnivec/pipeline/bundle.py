@@ -21,6 +21,7 @@ SHIPPED = Path(__file__).parents[1] / "bundles"
 NO_SPEECH = "no speech"
 
 Audio = str | Path | np.ndarray
+Answer = dict[str, Any]  # what `predict` gives
 
 
 def samples_of(source: Audio, source_rate: int, rate: int, channel: int | None) -> np.ndarray:
@@ -65,7 +66,7 @@ def read_bundle(bundle: Path, about: dict[str, Any], kind: Any) -> Any:
     if about["format"] == 1:
         matches = format1.may_describe(about, weights)
     else:
-        matches = about.get("sha256") == _checksum(weights)
+        matches = about.get("sha256") == checksum(weights)
     if not matches:
         raise InputError(
             f"{weights}: is damaged, or is not the file that {DESCRIPTION} describes; "
@@ -86,12 +87,12 @@ def write_bundle(bundle: Path, recogniser: Any, about: dict[str, Any]) -> None:
     own = {
         "format": FORMAT,
         "dbnivec": __version__,
-        "sha256": _checksum(bundle / WEIGHTS),
+        "sha256": checksum(bundle / WEIGHTS),
         "task": recogniser.task,
         "classes": list(recogniser.classes),
     }
     write_json(bundle / DESCRIPTION, own | {k: v for k, v in about.items() if k not in own})
 
 
-def _checksum(path: Path) -> str:
+def checksum(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,4 +1,4 @@
-"""Reading format 1, which dbnivec wrote up to version 0.2.0. It has no checksum.
+"""Reading format 1, that of dbnivec 0.1.0. It has no checksum.
 
 An object there is its `class` and its `fields`, as the source then named them. What the source then
 held as constants is written out here, and must never follow a change of today's defaults.

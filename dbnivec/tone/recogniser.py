@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
-from dbnivec.pipeline.bundle import NO_SPEECH, Audio, named_scores, samples_of
+from dbnivec.pipeline.analysis import Adapter, Analysis
+from dbnivec.pipeline.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
 from dbnivec.pipeline.speech import SpeechCheck
 from dbnivec.tone.aligner import Aligner
+from dbnivec.tone.annotations import Interval
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.classifier import Classifier
@@ -21,7 +23,7 @@ from dbnivec.tone.frontend import frame_features, frame_seconds, timed
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable
 
-Answer = dict[str, Any]
+F0_POINTS = 10  # in an answer, for each syllable
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,25 @@ class SvmSystem:
     classifier: Classifier
     prosody: ProsodyConstants
 
-    def probabilities(
+    def analyse(
         self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray, aligner: Aligner
-    ) -> np.ndarray:
-        """syllables x tones."""
+    ) -> Analysis:
+        """The embedding is what the SVM takes."""
         features = [syllable_features(pitch, mfccs[:, 0], spans, self.prosody)]
         if self.articulation:
             features.append(self.articulation.features(aligner.normalised(mfccs), spans))
-        return self.classifier.probabilities(np.hstack(features))
+        vectors, transform = np.hstack(features), self.classifier.transform
+        embedding = transform(vectors) if transform else vectors
+        return Analysis(embedding.astype(np.float32), self.classifier.probabilities(vectors))
+
+
+class Heard(NamedTuple):
+    """An utterance's syllables."""
+
+    written: Sequence[Syllable]
+    times: list[Interval]
+    f0: np.ndarray  # syllables x F0_POINTS, in Hz; NaN where unvoiced
+    analysis: Analysis
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,7 @@ class Recogniser:
     aligner: Aligner
     system: SvmSystem | ContourModel
     speech_check: SpeechCheck = field(default_factory=SpeechCheck)
+    adapters: tuple[Adapter, ...] | None = None  # in order
 
     @property
     def sample_rate(self) -> int:
@@ -68,37 +82,64 @@ class Recogniser:
     ) -> Answer:
         """`syllables`, for a file or an array at `sample_rate` in which `text` is spoken.
 
-        Each has `syllable`, `start`, `end`, the `tone` recognised, `scores`, and the tone
-        `expected`, which is None for toneless pinyin.
+        Each has `syllable`, `character`, `start`, `end`, the `tone` recognised, `scores`, `f0`,
+        and the tone `expected`, which is None for toneless pinyin.
         """
-        if not text:
-            raise InputError("a tone model needs to know what is said; give it as --text")
-        written = syllables(text, spoken=self.tones == "spoken")
-        samples = samples_of(audio, sample_rate, self.sample_rate, channel)
         try:
-            mfccs, track = frame_features(samples, self.mfcc, self.pitch, self.speech_check)
+            heard = self.hear(samples_of(audio, sample_rate, self.sample_rate, channel), text)
         except NoSpeech:
             return {"label": NO_SPEECH, "syllables": []}
+        rows = zip(heard.written, heard.times, heard.f0, heard.analysis.probabilities, strict=True)
+        return {
+            "syllables": [
+                {
+                    "syllable": name,
+                    "character": each.character,
+                    "start": start,
+                    "end": end,
+                    "tone": int(scores.argmax()),
+                    "expected": each.tone,
+                    "scores": named_scores(self.classes, scores),
+                    "f0": [None if np.isnan(hertz) else round(hertz, 1) for hertz in f0.tolist()],
+                }
+                for each, (start, end, name), f0, scores in rows
+            ]
+        }
+
+    def embed(
+        self,
+        audio: Audio,
+        text: str | None = None,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        channel: int | None = None,
+    ) -> np.ndarray:
+        """syllables x dims. Raises NoSpeech."""
+        samples = samples_of(audio, sample_rate, self.sample_rate, channel)
+        return self.hear(samples, text).analysis.embedding
+
+    def hear(self, samples: np.ndarray, text: str | None) -> Heard:
+        """`samples` are at the model's rate, on the 16-bit scale. Raises NoSpeech."""
+        if not text:
+            raise InputError(
+                "a tone model needs to know what is said; give it as --text, in the list, "
+                "or as x.txt beside x.wav"
+            )
+        written = syllables(text, spoken=self.tones == "spoken")
+        mfccs, track = frame_features(samples, self.mfcc, self.pitch, self.speech_check)
         spans = self.aligner.align(mfccs, written).spans
         if isinstance(self.system, SvmSystem):
-            scores = self.system.probabilities(mfccs, track, spans, self.aligner)
+            analysis = self.system.analyse(mfccs, track, spans, self.aligner)
         else:
-            scores = self.system.probabilities(mfccs, track, spans)
-        return {"syllables": self._describe(written, spans, scores)}
-
-    def _describe(
-        self, written: Sequence[Syllable], spans: np.ndarray, scores: np.ndarray
-    ) -> list[Answer]:
+            analysis = self.system.analyse(mfccs, track, spans)
         names = [each.base + "r" * each.erhua for each in written]
-        intervals = timed(spans, names, frame_seconds(self.mfcc))
-        return [
-            {
-                "syllable": name,
-                "start": start,
-                "end": end,
-                "tone": int(row.argmax()),
-                "expected": each.tone,
-                "scores": named_scores(self.classes, row),
-            }
-            for (start, end, name), each, row in zip(intervals, written, scores, strict=True)
-        ]
+        times = timed(spans, names, frame_seconds(self.mfcc))
+        f0 = _sampled_f0(track, spans, self.speech_check.voicing_threshold)
+        return Heard(written, times, f0, analysis.adapted(self.adapters))
+
+
+def _sampled_f0(track: np.ndarray, spans: np.ndarray, voicing_threshold: float) -> np.ndarray:
+    """At even steps from each syllable's first frame to its last."""
+    places = np.linspace(spans[:, 0], spans[:, 1] - 1, F0_POINTS, axis=1)
+    voicing, f0 = (np.interp(places, np.arange(len(track)), column) for column in track.T)
+    return np.where(voicing > voicing_threshold, f0, np.nan)

@@ -1,0 +1,144 @@
+"""A bundle's analysis of a labelled set, which `evaluate` scores and `adapt` learns from."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+
+from dbnivec.cli.inputs import Fault, apply, one_party, read_labelled
+from dbnivec.cli.overlap import overlap_notes
+from dbnivec.cli.streaming import warn
+from dbnivec.errors import InputError, NoSpeech
+from dbnivec.evaluation import scores
+from dbnivec.evaluation.items import SyllableItem, syllable_items, utterance_items
+from dbnivec.evaluation.predictions import Columns
+from dbnivec.kaldi.datadir import Utterance
+from dbnivec.kaldi.waves import Clip
+from dbnivec.pipeline.analysis import Analysis
+from dbnivec.pipeline.bundle import NO_SPEECH, describe, locate
+from dbnivec.pipeline.spellings import folded
+from dbnivec.tone.syllables import syllable_id
+
+BAD_FILE = "bad file"
+
+
+@dataclass(frozen=True)
+class Analysed:
+    name: str
+    utterances: Sequence[Utterance]  # those that were not skipped
+    waveforms: Sequence[str]  # a digest of each
+    sizes: Sequence[int]  # the number of each one's items
+    items: Columns  # the utterances, or their syllables
+    analysis: Analysis  # a row for each item
+    skipped: Sequence[tuple[str, str]]  # id and reason
+    notes: Sequence[str]
+    skips: Mapping[str, int]  # how many, for each kind of reason
+    names_speakers: bool
+
+    @property
+    def has_faults(self) -> bool:
+        return BAD_FILE in self.skips
+
+
+class _One(NamedTuple):
+    waveform: str
+    analysis: Analysis
+    syllables: list[SyllableItem]
+
+
+def analyse(model: Any, args: Namespace, command: str) -> Analysed:
+    """Of a set with its own split, `evaluate` takes the test rows and `adapt` the others."""
+    corpus = read_labelled(args.data, "label" if model.task == "emotion" else "text", args.encoding)
+    for remark in corpus.remarks:
+        if "--folds" not in remark:
+            print(remark, file=sys.stderr)
+    testing, spelling = command == "evaluate", {folded(name): name for name in model.classes}
+    side = (testing and corpus.test) or corpus.utterances
+    skipped = dict.fromkeys((each.id for each in corpus.everything), "other side of the split")
+    skipped |= {**corpus.skipped, **dict.fromkeys(corpus.sources, "augmented copy")}
+    wanted = [
+        replace(each, label=spelling.get(folded(each.label or ""), each.label))
+        for each in sorted(side, key=lambda each: (each.wav or "", each.id))
+        if each.id not in corpus.sources
+    ]
+
+    def work(utterance: Utterance, clip: Clip) -> _One | NoSpeech:
+        try:
+            one = _analyse_one(model, utterance, one_party(utterance, clip))
+        except NoSpeech as reason:
+            return NoSpeech(str(reason))  # without its traceback, which holds the audio
+        lean = one.analysis._replace(embedding=np.zeros((len(one.syllables) or 1, 0)))
+        return one._replace(analysis=lean) if testing else one  # scoring needs no embeddings
+
+    kept: dict[Utterance, _One] = {}
+    for each in apply(work, wanted, model.sample_rate, args.channel, args.num_threads):
+        if isinstance(each, Fault):
+            skipped[each.id] = f"{BAD_FILE}: {each.shown(command).message}"
+        elif isinstance(each[1], NoSpeech):
+            skipped[each[0].id] = f"{NO_SPEECH}: {each[1]}"
+        else:
+            kept[each[0]] = each[1]
+            del skipped[each[0].id]
+    if not kept:
+        raise InputError(f"{args.data}: no utterance is left ({': '.join(min(skipped.items()))})")
+
+    utterances = sorted(kept, key=lambda each: each.id)
+    waveforms, analyses, texts = zip(*(kept[each] for each in utterances), strict=True)
+    items = utterance_items(utterances, further=corpus.columns)
+    about, test_rows = describe(locate(args.model)), side is corpus.test
+    notes = list(overlap_notes(about, corpus, args.data, waveforms, test_rows))
+    for note in notes:
+        warn(note)
+    if skips := Counter(reason.partition(":")[0] for reason in skipped.values()):
+        notes.append(f"Skipped: {', '.join(f'{n:,} ({kind})' for kind, n in skips.items())}.")
+    return Analysed(
+        corpus.name,
+        utterances,
+        waveforms,
+        [len(each) or 1 for each in texts],
+        syllable_items(items, texts) if model.task == "tone" else items,
+        Analysis(*map(np.vstack, zip(*analyses, strict=True))),
+        sorted(skipped.items()),
+        notes,
+        skips,
+        all(each.speaker != each.id for each in utterances),  # Kaldi's mark of an unknown one
+    )
+
+
+def _analyse_one(model: Any, utterance: Utterance, samples: np.ndarray) -> _One:
+    waveform = xxhash.xxh3_64_hexdigest(samples.tobytes())
+    if model.task == "emotion":
+        return _One(waveform, model.analyse(samples), [])
+    heard = model.hear(samples, utterance.text)
+    if heard.written[0].tone is None:
+        raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
+    syllables = [
+        SyllableItem(syllable_id(utterance.id, number), each.base, each.tone, start, end)
+        for number, (each, (start, end, _)) in enumerate(
+            zip(heard.written, heard.times, strict=True)
+        )
+    ]
+    return _One(waveform, heard.analysis, syllables)
+
+
+def choose(probabilities: np.ndarray, classes: Sequence[str], among: Sequence[str]) -> np.ndarray:
+    """The name of each row's likeliest class of those that are allowed."""
+    return np.array(classes)[np.where(np.isin(classes, among), probabilities, -1).argmax(1)]
+
+
+def accuracies(references: Sequence[str] | np.ndarray, hypotheses: np.ndarray) -> dict[str, Any]:
+    """WA, UA and each class's recall, in per cent."""
+    names, (right, given) = np.unique([references, hypotheses], return_inverse=True)
+    (counts,) = scores.confusions(np.zeros_like(right), right, given, len(names))
+    recalls = zip(names.tolist(), scores.recalls(counts).round(2).tolist(), strict=True)
+    return {
+        "wa": round(float(scores.weighted_accuracy(counts)), 2),
+        "ua": round(float(scores.unweighted_accuracy(counts)), 2),
+        "scored": len(hypotheses),
+        "recall": {name: recall for name, recall in recalls if not np.isnan(recall)},
+    }
