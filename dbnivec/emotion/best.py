@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -13,8 +12,7 @@ from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import FunctionalConstants, functionals
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.features.voice import VoiceConstants
-from dbnivec.models.convnets.layers import affine
-from dbnivec.models.convnets.voice_net import VoiceNet, logits
+from dbnivec.models.convnets.voice_net import VoiceNet
 from dbnivec.models.convnets.voice_training import (
     Batch,
     VoiceNetSettings,
@@ -23,10 +21,9 @@ from dbnivec.models.convnets.voice_training import (
 )
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import baum_welch
-from dbnivec.models.layers import softmax
 from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.pipeline import store
-from dbnivec.pipeline.analysis import Analysis, headless
+from dbnivec.pipeline.analysis import Analysis
 
 RELEVANCE = 4.0  # the relevance factor of MAP adaptation, in frames
 CONTOURS = 4  # in the network's prosodic input
@@ -70,27 +67,24 @@ class BestSystem:
     def analyse(self, samples: np.ndarray) -> Analysis:
         """The embedding is the network's, and then the functionals."""
         frames, its_functionals = describe_voice(samples, self.constants)
-        spectrum, prosody = network_inputs(frames, self.constants.voice)
-        pooled = logits(self._headless, spectrum[None], prosody[None])
-        first = softmax(affine(pooled, self.network.head))
-        posteriors = np.vstack([first, *self._svm_posteriors(frames, its_functionals)])
-        embedding = np.append(pooled, its_functionals)
-        return Analysis(embedding, product_of_members(posteriors, self.constants))
+        embedding, posteriors = self.members(frames, its_functionals)
+        fused = product_of_members(posteriors, self.constants)
+        return Analysis(np.append(embedding, its_functionals), fused)
 
-    def member_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> np.ndarray:
-        """3 x classes."""
-        first = self.network.probabilities(*network_inputs(frames, self.constants.voice))
-        return np.vstack([first, *self._svm_posteriors(frames, its_functionals)])
+    def members(
+        self, frames: np.ndarray, its_functionals: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The network's embedding, and the three members' posteriors: 3 x classes."""
+        embedding = self.network.embed(*network_inputs(frames, self.constants.voice))
+        return embedding, np.vstack(
+            [self.network.probabilities(embedding), *self._svm_posteriors(frames, its_functionals)]
+        )
 
     def _svm_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> list[np.ndarray]:
         return [
             self.functionals.probabilities(its_functionals[None]),
             self.supervectors.probabilities(cepstral_frames(frames, self.constants.voice)),
         ]
-
-    @cached_property
-    def _headless(self) -> VoiceNet:
-        return headless(self.network)
 
 
 def read_best_system(

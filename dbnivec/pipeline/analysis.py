@@ -1,12 +1,11 @@
 """What a recogniser makes of speech: embeddings, and class probabilities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from dbnivec.models.convnets.layers import Layer
 from dbnivec.models.layers import softmax
 
 
@@ -40,9 +39,3 @@ class Adapter:
     def probabilities(self, found: Analysis) -> np.ndarray:
         prior = np.log(found.probabilities + self.floor) @ self.prior_weights.T
         return softmax(found.embedding @ self.weights.T + prior + self.biases)
-
-
-def headless(net: Any) -> Any:
-    """The network whose logits are what the `head` of `net` takes."""
-    size = net.head.weights.shape[1]
-    return replace(net, head=Layer(np.eye(size, dtype=np.float32), np.zeros(size, np.float32)))

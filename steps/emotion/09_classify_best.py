@@ -22,9 +22,7 @@ def main(
 ) -> None:
     system, classes = read_best_system(network, functionals_svm, supervectors_svm)
     table, (keys, vectors) = Table(frames), read_vector_table(functionals)
-    members = [
-        system.member_posteriors(table[key], row) for key, row in zip(keys, vectors, strict=True)
-    ]
+    members = [system.members(table[key], row)[1] for key, row in zip(keys, vectors, strict=True)]
     products = (product_of_members(each, system.constants) for each in members)
     write_scores(scores, keys, products, classes)
     if member_posteriors:

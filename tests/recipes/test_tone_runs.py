@@ -170,6 +170,8 @@ def test_characters_pinyin_and_toneless_pinyin_are_heard_alike(trained, model):
     found = [model.predict(trained.folder / "3_1.wav", text)["syllables"] for text in texts]
     expected = [[each.pop("expected") for each in answer] for answer in found]
     assert expected == [[4, 0, 2, 4, 3, 1]] * 2 + [[None] * 6]
+    characters = [[each.pop("character") for each in answer] for answer in found]
+    assert characters == [[*"爸爸读历史书"], [None] * 6, [None] * 6]
     assert found[0] == found[1] == found[2]
 
 

@@ -31,11 +31,14 @@ class SyllableNet(Network):
     along_syllables: tuple[Layer, ...]
     head: Layer
 
-    def probabilities(self, inputs: np.ndarray) -> np.ndarray:
-        """syllables x classes, for one utterance's syllables x steps x features."""
+    def embed(self, inputs: np.ndarray) -> np.ndarray:
+        """What the head takes, from one utterance's syllables x steps x features."""
         padded = np.pad(inputs.astype(np.float32), ((1, 1), (0, 0), (0, 0)))
         present = np.pad(np.ones((len(inputs), 1), np.float32), ((1, 1), (0, 0)))
-        return softmax(outputs(self, padded, present)[0][1:-1])
+        return _hidden(self, padded, present, no_dropout)[0][1:-1]
+
+    def probabilities(self, embeddings: np.ndarray) -> np.ndarray:
+        return softmax(affine(embeddings, self.head))
 
 
 def outputs(
@@ -46,6 +49,11 @@ def outputs(
     `inputs` is rows x steps x features. A row of zeros, where `present` (rows x 1) is 0, stands
     before and after each utterance, so that a batch is one long sequence with no other padding.
     """
+    top, embeddings = _hidden(net, inputs, present, drop)
+    return affine(drop(top), net.head), embeddings
+
+
+def _hidden(net: SyllableNet, inputs: Array, present: Array, drop: Dropout) -> tuple[Array, Array]:
     rows, steps, _ = inputs.shape
     hidden = relu(affine(inputs, net.entry)).reshape(rows * steps, -1)
     for layer in net.along_steps:
@@ -53,7 +61,7 @@ def outputs(
     hidden = embeddings = affine(layer_norm(hidden).reshape(rows, -1), net.gather)
     for layer in net.along_syllables:
         hidden = hidden + relu(_along_rows(drop(layer_norm(hidden) * present), layer))
-    return affine(drop(layer_norm(hidden)), net.head), embeddings
+    return layer_norm(hidden), embeddings
 
 
 def _along_rows(rows: Array, layer: Layer) -> Array:

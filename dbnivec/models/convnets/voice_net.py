@@ -30,19 +30,25 @@ class VoiceNet(Network):
     top: Layer  # its mean and root mean square over time are the utterance's embedding
     head: Layer
 
-    def probabilities(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
-        """From frames x bands and frames x contours."""
-        return softmax(logits(self, spectrum[None], prosody[None])[0])
+    def embed(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
+        """What the head takes, from frames x bands and frames x contours."""
+        return _pooled(self, spectrum[None], prosody[None])[0]
+
+    def probabilities(self, embedding: np.ndarray) -> np.ndarray:
+        return softmax(affine(embedding[None], self.head)[0])
 
 
 def logits(net: VoiceNet, spectra: Array, prosody: Array, drop: Dropout = no_dropout) -> Array:
     """utterances x classes, from utterances x frames x bands, and x contours."""
+    return affine(drop(_pooled(net, spectra, prosody)), net.head)
+
+
+def _pooled(net: VoiceNet, spectra: Array, prosody: Array) -> Array:
     xp, frames = namespace(spectra), spectra.shape[1] // STEP * STEP
     starts = range(0, frames, FRAMES_AT_A_TIME)
     pieces = (slice(start, min(start + FRAMES_AT_A_TIME, frames)) for start in starts)
     top = xp.concatenate([_top_layer(net, spectra[:, x], prosody[:, x]) for x in pieces], 1)
-    pooled = xp.hstack([top.mean(1), xp.sqrt((top * top).mean(1) + VARIANCE_FLOOR)])
-    return affine(drop(pooled), net.head)
+    return xp.hstack([top.mean(1), xp.sqrt((top * top).mean(1) + VARIANCE_FLOOR)])
 
 
 def _top_layer(net: VoiceNet, spectra: Array, prosody: Array) -> Array:

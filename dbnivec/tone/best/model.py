@@ -6,8 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from dbnivec.models.convnets.layers import Layer, affine
-from dbnivec.models.convnets.syllable_net import SyllableNet, outputs
+from dbnivec.models.convnets.syllable_net import SyllableNet
 from dbnivec.models.convnets.syllable_training import (
     Batch,
     NetworkSettings,
@@ -15,8 +14,7 @@ from dbnivec.models.convnets.syllable_training import (
     random_net,
     train_syllable_net,
 )
-from dbnivec.models.layers import softmax
-from dbnivec.pipeline.analysis import Analysis, headless
+from dbnivec.pipeline.analysis import Analysis
 from dbnivec.settings import setting
 from dbnivec.tone.best.augment import cut, vary_voices
 from dbnivec.tone.best.citation import citation_forms
@@ -51,19 +49,13 @@ class ContourModel:
     def analyse(self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray) -> Analysis:
         """The embedding is what the networks' heads take."""
         contours = sample_contours(mfccs, pitch, spans, self.frame_seconds)
-        inputs = network_inputs(contours, self.constants).astype(np.float32)
-        padded = np.pad(inputs, ((1, 1), (0, 0), (0, 0)))
-        present = np.pad(np.ones((len(inputs), 1), np.float32), ((1, 1), (0, 0)))
-        members = []
-        for body, head in self._bodies_and_heads:
-            top = outputs(body, padded, present)[0]
-            members.append(Analysis(top[1:-1], softmax(affine(top, head)[1:-1])))
-        return Analysis.fused(members)
+        inputs = network_inputs(contours, self.constants)
+        embedded = ((net, net.embed(inputs)) for net in self._widened)
+        return Analysis.fused([Analysis(each, net.probabilities(each)) for net, each in embedded])
 
     @cached_property
-    def _bodies_and_heads(self) -> list[tuple[SyllableNet, Layer]]:
-        nets = (net.converted(lambda array: array.astype(np.float32)) for net in self.nets)
-        return [(headless(net), net.head) for net in nets]
+    def _widened(self) -> list[SyllableNet]:
+        return [net.converted(lambda array: array.astype(np.float32)) for net in self.nets]
 
 
 def train_contour_model(
