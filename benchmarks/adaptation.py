@@ -14,7 +14,7 @@ from dbnivec.cli.inputs import read_labelled
 from dbnivec.cli.labelled import accuracies, choose
 from dbnivec.errors import reported
 from dbnivec.kaldi.datadir import read_waves
-from dbnivec.pipeline.adaptation import Examples, fit_adapter
+from dbnivec.models.adaptation import Examples, fit_adapter
 
 DRAWS, CLIPS, SPEAKERS = 20, 100, 8
 

@@ -17,7 +17,7 @@ from pypinyin.style import convert
 from dbnivec import audio
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.models.hmm import HmmSettings
-from dbnivec.pipeline import store
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner, train_aligner
 from dbnivec.tone.text.pinyin import Syllable, inventory
 

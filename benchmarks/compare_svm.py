@@ -18,12 +18,12 @@ from sklearn.svm import SVC
 from dbnivec.audio import FULL_SCALE, SAMPLE_RATE
 from dbnivec.errors import InputError, reported
 from dbnivec.evaluation import comparison
+from dbnivec.evaluation.prediction_files import read_systems, speakers_of
 from dbnivec.evaluation.predictions import read_items, write_items
 from dbnivec.evaluation.results import Answers
 from dbnivec.kaldi.datadir import read_waves
 from dbnivec.pipeline.archives import read_vector_table, write_table
 from dbnivec.pipeline.data import read_labelled_vectors, read_utterances
-from dbnivec.pipeline.prediction_files import read_systems, speakers_of
 
 NAME = "ComParE"
 COSTS = [1e-4, 1e-3, 1e-2]

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.harness import Agreement, Bench
 from dbnivec.kaldi.tables import Table, read_matrices, read_posteriors
 from dbnivec.models.ivector.extractor import baum_welch, centralise
-from dbnivec.pipeline.kaldi_models import read_extractor, read_ubm
+from dbnivec.storage.kaldi_models import read_extractor, read_ubm
 
 # As in sid/train_ivector_extractor.sh, less what we do not do: variances and diagnostics.
 KALDI_TRAIN = """

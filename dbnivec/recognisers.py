@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from dbnivec.errors import InputError
-from dbnivec.pipeline.bundle import DESCRIPTION, describe, locate, read_bundle
+from dbnivec.storage.bundle import DESCRIPTION, describe, locate, read_bundle
 
 if TYPE_CHECKING:
     from dbnivec.emotion.recogniser import IvectorSystem

@@ -18,8 +18,8 @@ from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.kaldi.lists import read_list, write_list
 from dbnivec.kaldi.tables import read_int_vectors, read_matrices
 from dbnivec.models.hmm import Chain, Hmm, HmmSettings
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_table
+from dbnivec.storage import store
 from dbnivec.tone.aligner import AlignerConstants, chain_of, train_aligner
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable, inventory

@@ -16,7 +16,7 @@ from benchmarks.harness import Agreement, Bench, Row
 from dbnivec import audio
 from dbnivec.kaldi.datadir import read_data_dir, source_files
 from dbnivec.models.svm.classifiers import LinearSvmSettings, train_linear_svm
-from dbnivec.pipeline.bundle import NO_SPEECH
+from dbnivec.storage.bundle import NO_SPEECH
 
 EVERY = 10  # of the workload's files: 40 minutes of audio at full size
 

@@ -17,7 +17,7 @@ from benchmarks.versus_kaldi import (
     warm_up,
 )
 from dbnivec.kaldi.tables import read_matrices, read_posteriors, read_vectors
-from dbnivec.pipeline.kaldi_models import read_ubm
+from dbnivec.storage.kaldi_models import read_ubm
 
 
 def run(bench: Bench) -> Iterator[Row]:

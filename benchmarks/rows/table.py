@@ -21,8 +21,8 @@ from dbnivec.files import read_json
 from dbnivec.kaldi.datadir import write_data_dir
 from dbnivec.kaldi.tables import read_int_vectors, read_matrices
 from dbnivec.models.dbn.network import Examples
-from dbnivec.pipeline import store
 from dbnivec.pipeline.prepare import local_script
+from dbnivec.storage import store
 from dbnivec.threads import cores
 
 DBNS = [name for name in PAPER[1:] if "+" not in name]

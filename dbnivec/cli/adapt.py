@@ -20,8 +20,8 @@ from dbnivec.cli.labelled import Analysed, accuracies, analyse, choose
 from dbnivec.cli.options import Parser
 from dbnivec.cli.streaming import warn
 from dbnivec.errors import InputError
-from dbnivec.pipeline.adaptation import FOLDS, Examples, fit_adapter, held_out_hypotheses
-from dbnivec.pipeline.bundle import DESCRIPTION, WEIGHTS, describe, locate, write_bundle
+from dbnivec.models.adaptation import FOLDS, Examples, fit_adapter, held_out_hypotheses
+from dbnivec.storage.bundle import DESCRIPTION, WEIGHTS, describe, locate, write_bundle
 
 TOLD = "before, among these classes"
 

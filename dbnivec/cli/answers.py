@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dbnivec.files import format_tsv
-from dbnivec.pipeline.bundle import NO_SPEECH, Answer
+from dbnivec.storage.bundle import NO_SPEECH, Answer
 
 FORMATS = ("table", "tsv", "json")
 COLUMNS = {

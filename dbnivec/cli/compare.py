@@ -13,9 +13,9 @@ from pathlib import Path
 from dbnivec.cli.options import Parser
 from dbnivec.errors import InputError
 from dbnivec.evaluation.comparison import compare, comparison_csv, comparison_table
+from dbnivec.evaluation.prediction_files import SYLLABLE_ID, System, read_systems, speakers_of
 from dbnivec.evaluation.publish import MAIN_MEASURE, NOUNS
 from dbnivec.evaluation.results import Answers, first_row
-from dbnivec.pipeline.prediction_files import SYLLABLE_ID, System, read_systems, speakers_of
 
 
 def arguments(parser: Parser) -> None:

@@ -22,7 +22,7 @@ from dbnivec.errors import InputError
 from dbnivec.evaluation.predictions import write_details, write_items, write_predictions
 from dbnivec.evaluation.publish import publish
 from dbnivec.files import format_tsv, read_json, write_json, write_text
-from dbnivec.pipeline.bundle import checksum, describe, locate
+from dbnivec.storage.bundle import checksum, describe, locate
 
 WRITTEN = ".evaluate.json"  # the checksum of each file that an earlier run left in DIR
 

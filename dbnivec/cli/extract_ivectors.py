@@ -11,8 +11,8 @@ import numpy as np
 from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser
 from dbnivec.kaldi.tables import TableWriter
-from dbnivec.pipeline.kaldi_models import read_extractor
 from dbnivec.recognisers import ivector_system
+from dbnivec.storage.kaldi_models import read_extractor
 from dbnivec.threads import map_ahead
 
 BLOCK = 256  # utterances

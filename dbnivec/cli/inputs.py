@@ -26,7 +26,7 @@ from dbnivec.kaldi.waves import Clip, blame, file_entry, read_clips
 from dbnivec.threads import cores
 
 if TYPE_CHECKING:
-    from dbnivec.pipeline.corpus import Corpus
+    from dbnivec.corpus.listing import Corpus
 
 T = TypeVar("T")
 
@@ -69,10 +69,10 @@ def read_inputs(names: Iterable[str], encoding: str | None = None) -> list[Utter
 
 def read_labelled(path: Path, column: str, encoding: str | None = None) -> "Corpus":
     """A DATA argument: a spreadsheet or a data dir that gives each `label`, or each `text`."""
-    from dbnivec.pipeline import spreadsheet
-    from dbnivec.pipeline.corpus import read_corpus_dir, tidied
-    from dbnivec.pipeline.headers import find_columns
-    from dbnivec.pipeline.spellings import SPLITS, folded
+    from dbnivec.corpus import spreadsheet
+    from dbnivec.corpus.headers import find_columns
+    from dbnivec.corpus.listing import read_corpus_dir, tidied
+    from dbnivec.corpus.spellings import SPLITS, folded
 
     needed = None if column == "text" else column  # a text may lie beside the audio instead
     if path.is_dir():
@@ -98,7 +98,7 @@ def _listed(name: str, encoding: str | None) -> Sequence[Utterance | Fault]:
     if path.suffix.lower() == ".scp":
         return _from_scp(path, encoding)
     if path.suffix.lower() not in SUFFIXES:
-        from dbnivec.pipeline import spreadsheet
+        from dbnivec.corpus import spreadsheet
 
         if path.suffix.lower() in spreadsheet.SUFFIXES:
             return spreadsheet.read_spreadsheet(path, None, encoding).everything

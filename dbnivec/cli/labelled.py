@@ -13,15 +13,15 @@ import xxhash
 from dbnivec.cli.inputs import Fault, apply, one_party, read_labelled
 from dbnivec.cli.overlap import overlap_notes
 from dbnivec.cli.streaming import warn
+from dbnivec.corpus.spellings import folded
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.evaluation import scores
 from dbnivec.evaluation.items import SyllableItem, syllable_items, utterance_items
 from dbnivec.evaluation.predictions import Columns
 from dbnivec.kaldi.datadir import Utterance
 from dbnivec.kaldi.waves import Clip
-from dbnivec.pipeline.analysis import Analysis
-from dbnivec.pipeline.bundle import NO_SPEECH, describe, locate
-from dbnivec.pipeline.spellings import folded
+from dbnivec.models.analysis import Analysis
+from dbnivec.storage.bundle import NO_SPEECH, describe, locate
 from dbnivec.tone.syllables import syllable_id
 
 BAD_FILE = "bad file"

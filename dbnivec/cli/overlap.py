@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from dbnivec.corpus.folds import EVERYTHING
+from dbnivec.corpus.listing import Corpus
+from dbnivec.corpus.spellings import folded
 from dbnivec.files import read_json
-from dbnivec.pipeline.corpus import Corpus
-from dbnivec.pipeline.folds import EVERYTHING
-from dbnivec.pipeline.spellings import folded
 
 TESTED_ON = ", tested on "  # in the name of a corpus that was joined with --test-corpus
 

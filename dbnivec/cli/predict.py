@@ -20,7 +20,7 @@ from dbnivec.cli.outputs import Outputs
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
 from dbnivec.kaldi.waves import Clip
-from dbnivec.pipeline.bundle import Answer
+from dbnivec.storage.bundle import Answer
 
 
 def arguments(parser: Parser) -> None:

@@ -21,8 +21,8 @@ from dbnivec.jobs.processes import unwind_on_signals
 from dbnivec.jobs.records import STATE
 from dbnivec.models.device import gpu_count
 from dbnivec.pipeline.configuration import configure, flattened, split_assignment
-from dbnivec.pipeline.driver import Driver, Run
-from dbnivec.pipeline.stage_list import Line
+from dbnivec.recipe.driver import Driver, Run
+from dbnivec.recipe.stage_list import Line
 from dbnivec.settings import to_toml
 from dbnivec.threads import cores
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from dbnivec.cli.recipe_options import PAPERS
 from dbnivec.errors import InputError
-from dbnivec.pipeline.driver import Run
-from dbnivec.pipeline.plan import Unavailable
+from dbnivec.recipe.driver import Run
+from dbnivec.recipe.plan import Unavailable
 
 GROUPS = ("paper", "all")
 

@@ -10,7 +10,7 @@ from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser, settings
 from dbnivec.models.ivector.extractor import IvectorSettings, train_extractor
 from dbnivec.pipeline.blocks import Spool
-from dbnivec.pipeline.kaldi_models import read_ubm, write_extractor
+from dbnivec.storage.kaldi_models import read_ubm, write_extractor
 
 BLOCK = 256  # utterances
 

@@ -9,7 +9,7 @@ from dbnivec.cli import streaming
 from dbnivec.cli.options import Parser, settings
 from dbnivec.models.gmm import GmmSettings, train_gmm
 from dbnivec.pipeline.blocks import Spool
-from dbnivec.pipeline.kaldi_models import write_ubm
+from dbnivec.storage.kaldi_models import write_ubm
 
 BLOCK = 256  # utterances
 

@@ -12,6 +12,7 @@ from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import FunctionalConstants, functionals
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.features.voice import VoiceConstants
+from dbnivec.models.analysis import Analysis
 from dbnivec.models.convnets.voice_net import VoiceNet
 from dbnivec.models.convnets.voice_training import (
     Batch,
@@ -22,8 +23,7 @@ from dbnivec.models.convnets.voice_training import (
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import baum_welch
 from dbnivec.models.svm.classifiers import LinearSvm
-from dbnivec.pipeline import store
-from dbnivec.pipeline.analysis import Analysis
+from dbnivec.storage import store
 
 RELEVANCE = 4.0  # the relevance factor of MAP adaptation, in frames
 CONTOURS = 4  # in the network's prosodic input

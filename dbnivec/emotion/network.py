@@ -9,8 +9,8 @@ from dbnivec.models.dbn.network import Dbn
 from dbnivec.models.dbn.rbm import Stack
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.standardiser import Standardiser
-from dbnivec.pipeline import store
-from dbnivec.pipeline.kaldi_models import read_ubm
+from dbnivec.storage import store
+from dbnivec.storage.kaldi_models import read_ubm
 
 
 @dataclass(frozen=True)

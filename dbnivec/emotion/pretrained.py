@@ -7,8 +7,8 @@ import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.features.encoder import EncoderSettings, embedding
+from dbnivec.models.analysis import Analysis
 from dbnivec.models.svm.classifiers import LinearSvm
-from dbnivec.pipeline.analysis import Analysis
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ from dbnivec.emotion.pretrained import PretrainedSystem
 from dbnivec.errors import NoSpeech
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.speech import SpeechCheck, require_speech
 from dbnivec.kaldi.waves import Clip, clip_of
+from dbnivec.models.analysis import Adapter, Analysis
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import Extractor
 from dbnivec.models.ivector.weighted import WeightedExtractor
-from dbnivec.pipeline.analysis import Adapter, Analysis
-from dbnivec.pipeline.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
-from dbnivec.pipeline.speech import SpeechCheck, require_speech
+from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from dbnivec.kaldi.lists import Line, by_key, check_key, read_lines, refuse, wri
 from dbnivec.kaldi.specifiers import split_range
 from dbnivec.kaldi.streams import named_files
 from dbnivec.kaldi.tables import EntryReader
+from dbnivec.kaldi.utterance import Utterance as Utterance
 from dbnivec.kaldi.waves import blame, read_clips
 from dbnivec.kaldi.waves import wav_entry as wav_entry
 
@@ -29,23 +30,6 @@ FIELDS = {
     "utt2dur": "duration",
 }
 LISTS = [*FIELDS, "segments", "wav.scp"]
-
-
-@dataclass(frozen=True)
-class Utterance:
-    id: str
-    speaker: str
-    wav: str | None = None  # a wav.scp entry; with `segments`, that of the whole recording
-    recording: str | None = None
-    start: float | None = None
-    end: float | None = None  # -1 for the end of the recording
-    channel: int | None = None
-    label: str | None = None
-    text: str | None = None
-    feats: str | None = None  # a feats.scp entry
-    vad: str | None = None
-    duration: float | None = None
-    origin: str = field(default="", compare=False, repr=False)  # file and line, for refusals
 
 
 def read_data_dir(

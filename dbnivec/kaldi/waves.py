@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,7 @@ from dbnivec.kaldi.lists import read_list
 from dbnivec.kaldi.specifiers import parse_input
 from dbnivec.kaldi.streams import Source, is_command, located, open_input, split_offset
 from dbnivec.kaldi.tables import read_table, tolerate
-
-if TYPE_CHECKING:
-    from dbnivec.kaldi.datadir import Utterance
+from dbnivec.kaldi.utterance import Utterance
 
 Loader = Callable[[], audio.Recording | None]
 
@@ -97,8 +95,8 @@ def _take_wav(source: Source, _binary: bool) -> bytes:
 
 
 def read_clips(
-    utterances: Iterable["Utterance"], rate: int, channel: int | None = None
-) -> Iterator[tuple["Utterance", Clip | InputError]]:
+    utterances: Iterable[Utterance], rate: int, channel: int | None = None
+) -> Iterator[tuple[Utterance, Clip | InputError]]:
     """Each with its audio or its fault, recording by recording, so that each is decoded once."""
     by_recording = defaultdict(list)
     for each in utterances:
@@ -119,7 +117,7 @@ def read_clips(
                 yield each, error
 
 
-def blame(utterance: "Utterance", error: Exception) -> str:
+def blame(utterance: Utterance, error: Exception) -> str:
     """A refusal that names the utterance, and the line that lists it."""
     return f"{utterance.origin}: {utterance.id}: {error}".removeprefix(": ")
 

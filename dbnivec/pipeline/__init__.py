@@ -1,1 +1,1 @@
-"""What both papers' stages share."""
+"""How a step is declared, and the files that steps exchange."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from dbnivec.corpus.folds import EVERYTHING
 from dbnivec.evaluation.predictions import read_items
 from dbnivec.files import read_json
-from dbnivec.pipeline.bundle import DESCRIPTION, WEIGHTS, write_bundle
-from dbnivec.pipeline.folds import EVERYTHING
 from dbnivec.pipeline.step import option, reads, writes
+from dbnivec.storage.bundle import DESCRIPTION, WEIGHTS, write_bundle
 
 BUNDLE = writes("a folder for `dbnivec predict --model`", DESCRIPTION, WEIGHTS)
 CORPUS = reads("stage 1's corpus.json")

@@ -10,17 +10,17 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from dbnivec.corpus.folds import ALWAYS_TRAIN, EVERYTHING, assign_folds
+from dbnivec.corpus.listing import Corpus, join_for_testing, read_corpus_dir, tidied
+from dbnivec.corpus.spreadsheet import read_spreadsheet
 from dbnivec.errors import InputError
 from dbnivec.files import write_json
 from dbnivec.jobs.fingerprints import digest
 from dbnivec.kaldi.datadir import LISTS, data_dir_lists
 from dbnivec.kaldi.lists import write_list
 from dbnivec.pipeline.archives import write_sidecar
-from dbnivec.pipeline.corpus import Corpus, join_for_testing, read_corpus_dir, tidied
 from dbnivec.pipeline.data import GIVEN
 from dbnivec.pipeline.experiment import Experiment
-from dbnivec.pipeline.folds import ALWAYS_TRAIN, EVERYTHING, assign_folds
-from dbnivec.pipeline.spreadsheet import read_spreadsheet
 from dbnivec.pipeline.step import option, writes
 
 SETS = (EVERYTHING, "train", "test")

@@ -6,7 +6,7 @@ import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.features.pitch import PitchSettings, pitch
-from dbnivec.pipeline.speech import SpeechCheck, require_speech
+from dbnivec.features.speech import SpeechCheck, require_speech
 from dbnivec.tone.annotations import Interval
 
 

@@ -11,9 +11,9 @@ from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
-from dbnivec.pipeline.analysis import Adapter, Analysis
-from dbnivec.pipeline.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
-from dbnivec.pipeline.speech import SpeechCheck
+from dbnivec.features.speech import SpeechCheck
+from dbnivec.models.analysis import Adapter, Analysis
+from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.annotations import Interval
 from dbnivec.tone.articulation import Articulation

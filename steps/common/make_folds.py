@@ -8,11 +8,11 @@ waveform that it tests, even under another speaker's name.
 from dataclasses import replace
 from pathlib import Path
 
+from dbnivec.corpus.folds import ALWAYS_TRAIN, EVERYTHING, fold_parts
 from dbnivec.files import format_tsv, write_text
 from dbnivec.kaldi.lists import read_list
 from dbnivec.pipeline.archives import read_sidecar
 from dbnivec.pipeline.data import AUDIO_LISTS, CORPUS_LISTS, read_corpus_lists, write_lists
-from dbnivec.pipeline.folds import ALWAYS_TRAIN, EVERYTHING, fold_parts
 from dbnivec.pipeline.step import reads, step, writes
 
 LISTS = (*AUDIO_LISTS, "spk2utt", "utt2label", "text")

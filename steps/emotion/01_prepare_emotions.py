@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from dbnivec.corpus.folds import ALWAYS_TRAIN, EVERYTHING
+from dbnivec.corpus.listing import Corpus
 from dbnivec.emotion.settings import Settings
 from dbnivec.errors import InputError
 from dbnivec.pipeline import prepare
-from dbnivec.pipeline.corpus import Corpus
-from dbnivec.pipeline.folds import ALWAYS_TRAIN, EVERYTHING
 from dbnivec.pipeline.step import ENCODING, configured, step
 
 

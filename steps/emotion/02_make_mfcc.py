@@ -11,9 +11,9 @@ import numpy as np
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.speech import SpeechCheck, require_speech
 from dbnivec.pipeline.data import FEATURE_LISTS, read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, from_features, write_features
-from dbnivec.pipeline.speech import SpeechCheck, require_speech
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
 
 

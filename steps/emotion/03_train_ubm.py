@@ -8,8 +8,8 @@ from dbnivec.models.gmm import GmmSettings, train_gmm
 from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.blocks import matrix_blocks
 from dbnivec.pipeline.data import reads_features
-from dbnivec.pipeline.kaldi_models import write_ubm
 from dbnivec.pipeline.step import SEED, configured, step, writes
+from dbnivec.storage.kaldi_models import write_ubm
 
 
 @step()

@@ -8,8 +8,8 @@ import numpy as np
 from dbnivec.errors import InputError
 from dbnivec.pipeline.archives import read_frames, write_table
 from dbnivec.pipeline.data import reads_features
-from dbnivec.pipeline.kaldi_models import read_ubm
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage.kaldi_models import read_ubm
 
 
 def gmm_files(folder: Path) -> list[Path]:

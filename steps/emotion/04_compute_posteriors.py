@@ -5,8 +5,8 @@ from pathlib import Path
 
 from dbnivec.pipeline.archives import read_frames, write_table
 from dbnivec.pipeline.data import reads_features
-from dbnivec.pipeline.kaldi_models import read_ubm
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage.kaldi_models import read_ubm
 
 
 @step()

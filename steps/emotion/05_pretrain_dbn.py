@@ -8,11 +8,11 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.evaluation.plots import layer_curves
 from dbnivec.models.dbn.rbm import RbmSettings, pretrain
 from dbnivec.models.standardiser import Standardiser
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.blocks import matrix_blocks
 from dbnivec.pipeline.data import reads_features
 from dbnivec.pipeline.step import DEVICE, SEED, configured, step, writes
+from dbnivec.storage import store
 
 
 @step()

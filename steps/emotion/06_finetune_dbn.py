@@ -15,12 +15,12 @@ from dbnivec.evaluation.plots import curves
 from dbnivec.kaldi.objects import read_int_vector
 from dbnivec.kaldi.posterior import read_posterior
 from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.blocks import Arrays, Spool, gathered
 from dbnivec.pipeline.data import reads_features
-from dbnivec.pipeline.kaldi_models import read_ubm
 from dbnivec.pipeline.step import DEVICE, SEED, configured, option, reads, step, writes
+from dbnivec.storage import store
+from dbnivec.storage.kaldi_models import read_ubm
 
 
 @step()

@@ -9,8 +9,8 @@ import numpy as np
 from dbnivec.emotion.statistics import unpack
 from dbnivec.kaldi.tables import read_matrices
 from dbnivec.pipeline.archives import table_writer
-from dbnivec.pipeline.kaldi_models import read_extractor
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage.kaldi_models import read_extractor
 
 UTTERANCES_AT_A_TIME = 512
 

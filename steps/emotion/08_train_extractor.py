@@ -9,8 +9,8 @@ from dbnivec.evaluation.plots import curves
 from dbnivec.models.ivector.extractor import IvectorSettings, train_extractor
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.blocks import Spool, gathered
-from dbnivec.pipeline.kaldi_models import read_ubm, write_extractor
 from dbnivec.pipeline.step import DEVICE, SEED, configured, reads, step, writes
+from dbnivec.storage.kaldi_models import read_ubm, write_extractor
 
 
 @step()

@@ -6,10 +6,10 @@ from pathlib import Path
 from dbnivec.emotion.classifier import Classifier
 from dbnivec.errors import InputError
 from dbnivec.kaldi.lists import read_list
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import read_vector_table
 from dbnivec.pipeline.scores import write_scores
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage import store
 
 
 @step(light=True)

@@ -7,10 +7,10 @@ from dbnivec.emotion.best import train_network
 from dbnivec.emotion.settings import Settings
 from dbnivec.evaluation.plots import curves
 from dbnivec.models.convnets.voice_training import VoiceNetSettings
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.data import read_labels, reads_features, reads_labels
 from dbnivec.pipeline.step import DEVICE, SEED, configured, step, writes
+from dbnivec.storage import store
 
 
 @step()

@@ -10,11 +10,11 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.features.voice import VoiceConstants
 from dbnivec.models.gmm import GmmSettings, train_gmm
 from dbnivec.models.svm.classifiers import LinearSvmSettings, train_linear_svm
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.blocks import matrix_blocks
 from dbnivec.pipeline.data import read_labels, reads_features, reads_labels
 from dbnivec.pipeline.step import SEED, configured, step, writes
+from dbnivec.storage import store
 
 
 @step()

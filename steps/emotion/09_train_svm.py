@@ -7,10 +7,10 @@ from dbnivec.emotion.classifier import Scaling, train_classifier
 from dbnivec.emotion.settings import Settings
 from dbnivec.evaluation.plots import embedding
 from dbnivec.models.svm.classifiers import LinearSvmSettings
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_sidecar
 from dbnivec.pipeline.data import read_labelled_vectors, reads_labels
 from dbnivec.pipeline.step import SEED, configured, option, reads, step, writes
+from dbnivec.storage import store
 
 
 @step()

@@ -7,8 +7,9 @@ from pathlib import Path
 from dbnivec.emotion.recogniser import Recogniser
 from dbnivec.emotion.settings import Settings
 from dbnivec.errors import InputError
-from dbnivec.pipeline import export, store
+from dbnivec.pipeline import export
 from dbnivec.pipeline.step import configured, reads, step
+from dbnivec.storage import store
 
 
 @step(light=True)

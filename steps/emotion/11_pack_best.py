@@ -7,8 +7,8 @@ from dbnivec.emotion.best import read_best_system
 from dbnivec.emotion.recogniser import Recogniser
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.pipeline import store
 from dbnivec.pipeline.step import configured, reads, step, writes
+from dbnivec.storage import store
 
 
 @step(light=True)

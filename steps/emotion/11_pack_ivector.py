@@ -13,11 +13,11 @@ from dbnivec.errors import InputError
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.kaldi.datadir import read_waves
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.data import read_utterances, reads_audio, reads_features
-from dbnivec.pipeline.kaldi_models import read_extractor
 from dbnivec.pipeline.step import CHANNEL, configured, reads, step, writes
+from dbnivec.storage import store
+from dbnivec.storage.kaldi_models import read_extractor
 
 
 @step(light=True)

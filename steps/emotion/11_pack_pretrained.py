@@ -10,8 +10,8 @@ from dbnivec.emotion.recogniser import Recogniser
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.pipeline import store
 from dbnivec.pipeline.step import configured, reads, step, writes
+from dbnivec.storage import store
 
 
 @step(light=True)

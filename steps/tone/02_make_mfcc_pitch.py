@@ -6,9 +6,9 @@ from pathlib import Path
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
+from dbnivec.features.speech import SpeechCheck
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
-from dbnivec.pipeline.speech import SpeechCheck
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
 from dbnivec.tone.frontend import frame_features
 from dbnivec.tone.settings import Settings

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from dbnivec.kaldi.lists import read_list, write_list
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, table_writer, write_sidecar
 from dbnivec.pipeline.step import option, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner, outlier_threshold
 from dbnivec.tone.syllables import read_labels, reads_labels
 from dbnivec.tone.text import Syllable

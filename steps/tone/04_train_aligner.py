@@ -6,10 +6,10 @@ from pathlib import Path
 
 from dbnivec.errors import InputError
 from dbnivec.evaluation.plots import curves
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.data import column
 from dbnivec.pipeline.step import SEED, configured, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.aligner import AlignerSettings, train_aligner
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import read_labels, reads_labels, sample_frames

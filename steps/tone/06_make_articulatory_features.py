@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, read_sidecar, write_table
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 

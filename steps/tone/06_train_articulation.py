@@ -7,10 +7,10 @@ from pathlib import Path
 
 from dbnivec.kaldi.lists import read_list
 from dbnivec.kaldi.objects import read_int_vector
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.data import column
 from dbnivec.pipeline.step import DEVICE, SEED, configured, option, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import ArticulationSettings, train_articulation
 from dbnivec.tone.settings import Settings

@@ -7,9 +7,9 @@ from dbnivec.evaluation.plots import curves, embedding, layer_curves
 from dbnivec.models.dbn import network, rbm
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.models.svm.classifiers import calibration_speakers
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_sidecar
 from dbnivec.pipeline.step import DEVICE, SEED, configured, option, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.articulation import with_enough_batches
 from dbnivec.tone.classifier import ToneDbn
 from dbnivec.tone.settings import Settings

@@ -4,9 +4,9 @@
 from pathlib import Path
 
 from dbnivec.kaldi.lists import read_list
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.classifier import Classifier
 from dbnivec.tone.syllables import side_by_side, write_syllable_scores
 

@@ -3,9 +3,9 @@
 
 from pathlib import Path
 
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.syllables import write_syllable_scores
 

@@ -12,10 +12,10 @@ from dbnivec.features.mfcc import mfcc as compute_mfcc
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.pitch import pitch as track_pitch
 from dbnivec.kaldi.datadir import read_waves
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.step import CHANNEL, DEVICE, SEED, configured, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.best.augment import jitter, perturb_audio
 from dbnivec.tone.best.contours import Contours, sample_contours
 from dbnivec.tone.best.model import BestSettings, train_contour_model

@@ -13,9 +13,9 @@ from dbnivec.models.svm.classifiers import (
     calibration_speakers,
     train_rbf_svm,
 )
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import write_sidecar
 from dbnivec.pipeline.step import DEVICE, SEED, configured, option, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.classifier import Classifier, ToneDbn
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import TONES, TrainingSyllables, reads_labels

@@ -3,8 +3,9 @@
 
 from pathlib import Path
 
-from dbnivec.pipeline import export, store
+from dbnivec.pipeline import export
 from dbnivec.pipeline.step import configured, reads, step
+from dbnivec.storage import store
 from dbnivec.tone.recogniser import Recogniser
 from dbnivec.tone.settings import Settings
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.prosody import ProsodyConstants
-from dbnivec.pipeline import store
 from dbnivec.pipeline.step import configured, reads, step, writes
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel

@@ -15,8 +15,8 @@ import dbnivec
 from dbnivec.emotion import network
 from dbnivec.emotion import recogniser as emotion
 from dbnivec.errors import InputError
-from dbnivec.pipeline import store
-from dbnivec.pipeline.bundle import write_bundle
+from dbnivec.storage import store
+from dbnivec.storage.bundle import write_bundle
 from dbnivec.tone import recogniser as tone
 from dbnivec.tone.aligner import UNITS
 from tests.bundles.test_answers import FOLDER, answers, assert_as_recorded
@@ -42,7 +42,7 @@ def key_listing():
 
 
 def test_the_keys_are_those_of_format_2():
-    """If this fails, stored models no longer open. See dbnivec/pipeline/store.py."""
+    """If this fails, stored models no longer open. See dbnivec/storage/store.py."""
     assert key_listing() == (FOLDER / "format2/keys.txt").read_text()
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from dbnivec.emotion import best, classifier, network
 from dbnivec.models.convnets.voice_net import VoiceNet
-from dbnivec.pipeline import store
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
@@ -40,7 +40,7 @@ FILES = {
     "emotion/dbn/final.svm": (classifier.Classifier, probabilities(2, 4)),
     "emotion/best/final.net": (
         VoiceNet,
-        lambda model: model.probabilities(ripples(32, 48), ripples(32, 4)),
+        lambda model: model.probabilities(model.embed(ripples(32, 48), ripples(32, 4))),
     ),
     "emotion/best/functionals.svm": (classifier.Classifier, probabilities(2, 1958)),
     "emotion/best/supervectors.svm": (best.SupervectorSvm, probabilities(30, 48)),

@@ -9,8 +9,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import dbnivec
-from dbnivec.pipeline import adaptation
-from dbnivec.pipeline.adaptation import Examples, fit_adapter, held_out_hypotheses
+from dbnivec.models import adaptation
+from dbnivec.models.adaptation import Examples, fit_adapter, held_out_hypotheses
 from tests.bundles.test_answers import FOLDER
 from tests.recipes.mandarin import record
 from tests.recipes.running import write_csv

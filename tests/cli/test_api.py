@@ -31,8 +31,8 @@ def test_predict_imports_nothing_of_the_recipes(words):
     script = "import sys; from dbnivec.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     words = "predict", "--model", *words, FOLDER / "synthetic_syllables.flac"
     modules = checked([sys.executable, "-c", script, *words], ENV).split()
-    unwanted = "jobs", "evaluation", "pipeline.folds", "pipeline.step", "pipeline.adaptation"
-    assert "dbnivec.pipeline.bundle" in modules
+    unwanted = "jobs", "evaluation", "corpus.folds", "pipeline.step", "models.adaptation"
+    assert "dbnivec.storage.bundle" in modules
     assert not {f"dbnivec.{name}" for name in unwanted} & set(modules)
 
 

@@ -9,7 +9,7 @@ from dbnivec.errors import InputError
 from dbnivec.jobs.dispatch import Dispatcher
 from dbnivec.jobs.records import Records
 from dbnivec.jobs.task import Task
-from dbnivec.pipeline import worker
+from dbnivec.recipe import worker
 
 STEP = """
 import os, signal, sys

@@ -16,7 +16,7 @@ from dbnivec.kaldi import tables
 from dbnivec.kaldi.waves import recording_loaders
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import Extractor
-from dbnivec.pipeline import kaldi_models
+from dbnivec.storage import kaldi_models
 from tests.kaldi.tools import chord, save, write
 
 HEADROOM = 200 * 2**20

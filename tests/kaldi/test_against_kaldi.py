@@ -8,7 +8,7 @@ import pytest
 from dbnivec.audio import find_audio
 from dbnivec.kaldi.tables import read_matrices, read_posteriors, read_vectors
 from dbnivec.models.gmm import Gmm
-from dbnivec.pipeline import kaldi_models
+from dbnivec.storage import kaldi_models
 from tests.kaldi.tools import dbnivec, largest_difference, shell
 
 TOLERANCE = 1e-3
@@ -160,7 +160,7 @@ def test_our_dbns_posteriors_drive_kaldis_extractor(speech):
     from dbnivec.models.dbn.network import Examples, FinetuneSettings, finetune
     from dbnivec.models.dbn.rbm import RbmSettings, pretrain
     from dbnivec.models.standardiser import Standardiser
-    from dbnivec.pipeline import store
+    from dbnivec.storage import store
 
     feats = dict(read_matrices("ark:feats"))
     standardise = Standardiser.fit(feats.values())

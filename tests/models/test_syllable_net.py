@@ -24,7 +24,7 @@ def test_a_packed_torch_batch_gives_what_numpy_gives_each_utterance_alone():
     batch = pack(inputs, np.zeros((10, 1), int), np.array([4, 1, 5]), rows=16)
     present = torch.tensor(batch.classes != IGNORED)
     logits, _ = outputs(net.converted(torch.tensor), torch.tensor(batch.inputs), present)
-    alone = np.vstack([net.probabilities(each) for each in np.split(inputs, [4, 5])])
+    alone = np.vstack([net.probabilities(net.embed(each)) for each in np.split(inputs, [4, 5])])
     np.testing.assert_allclose(logits[present[:, 0]].softmax(1), alone, atol=1e-5)
 
 
@@ -48,7 +48,8 @@ def train(spoil=0.0, batches=80):
 
 def test_training_learns_from_a_neighbour():
     inputs, classes = slopes(np.random.default_rng(1), 200)
-    assert np.mean(train().probabilities(inputs).argmax(1) == classes[:, 0]) > 0.95
+    net = train()
+    assert np.mean(net.probabilities(net.embed(inputs)).argmax(1) == classes[:, 0]) > 0.95
 
 
 def test_one_seed_gives_one_network():

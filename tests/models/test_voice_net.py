@@ -39,7 +39,7 @@ def test_the_forward_pass_equals_torchs_layers_on_arrays_and_on_tensors(frames):
     inputs = [rng.standard_normal((frames, width), np.float32) for width in (8, 2)]
     torch_net, tensors = net.converted(torch.tensor), list(map(torch.tensor, inputs))
     expected = with_torchs_layers(torch_net, *(each[: frames // 4 * 4] for each in tensors))
-    np.testing.assert_allclose(net.probabilities(*inputs), expected, atol=1e-5)
+    np.testing.assert_allclose(net.probabilities(net.embed(*inputs)), expected, atol=1e-5)
     found = logits(torch_net, *(each[None] for each in tensors))[0].softmax(0)
     np.testing.assert_allclose(found, expected, atol=1e-5)
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dbnivec.emotion import systems
-from dbnivec.pipeline.bundle import SHIPPED
+from dbnivec.storage.bundle import SHIPPED
 from tests.emotion.encoders import save_whisper
 from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.running import ENV, checked, dbnivec, results, rows, run, write_csv

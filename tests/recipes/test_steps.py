@@ -11,8 +11,8 @@ import pytest
 
 from dbnivec.errors import InputError
 from dbnivec.kaldi.tables import read_matrices
-from dbnivec.pipeline.kaldi_models import read_ubm
 from dbnivec.pipeline.step import load_step
+from dbnivec.storage.kaldi_models import read_ubm
 from tests.conftest import ROOT
 from tests.recipes import mandarin
 from tests.recipes.running import ENV, TINY, checked, predictions, results, run, write_csv

@@ -8,7 +8,7 @@ import pytest
 import dbnivec
 from benchmarks import tone_model
 from dbnivec import audio
-from dbnivec.pipeline.bundle import SHIPPED
+from dbnivec.storage.bundle import SHIPPED
 from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.mandarin import SENTENCES, SYLLABLES, TINY, pinyin, record
 from tests.recipes.running import results, rows, run, write_csv

@@ -14,8 +14,8 @@ from dbnivec import audio
 from dbnivec.errors import InputError
 from dbnivec.kaldi.tables import MatrixTable
 from dbnivec.models.svm.classifiers import RbfSvmSettings, calibration_speakers, train_rbf_svm
-from dbnivec.pipeline import store
 from dbnivec.pipeline.archives import read_sidecar
+from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.classifier import Classifier, ToneDbn

@@ -7,7 +7,7 @@ from benchmarks.voices import Voice, speak
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import VOICED, PitchSettings, pitch
 from dbnivec.models.convnets.syllable_training import IGNORED, NetworkSettings
-from dbnivec.pipeline import store
+from dbnivec.storage import store
 from dbnivec.tone.best.augment import cut, perturb_audio
 from dbnivec.tone.best.citation import citation_forms
 from dbnivec.tone.best.contours import (

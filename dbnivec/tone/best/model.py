@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from dbnivec.models.analysis import Analysis
 from dbnivec.models.convnets.syllable_net import SyllableNet
 from dbnivec.models.convnets.syllable_training import (
     Batch,
@@ -14,7 +15,6 @@ from dbnivec.models.convnets.syllable_training import (
     random_net,
     train_syllable_net,
 )
-from dbnivec.pipeline.analysis import Analysis
 from dbnivec.settings import setting
 from dbnivec.tone.best.augment import cut, vary_voices
 from dbnivec.tone.best.citation import citation_forms

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dbnivec.pipeline.analysis import Adapter, Analysis
+from dbnivec.models.analysis import Adapter, Analysis
 
 PENALTY = 0.03  # on the squared weights, for embeddings scaled to a mean squared length of 1
 DEVIATION_FLOOR = 0.1  # of the median deviation, so that a nearly constant column cannot decide

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from dbnivec.corpus.folds import assign_folds, deal_speakers, fold_parts
+from dbnivec.corpus.listing import Corpus, join_for_testing, tidied
+from dbnivec.corpus.spreadsheet import read_spreadsheet
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
-from dbnivec.pipeline.corpus import Corpus, join_for_testing, tidied
-from dbnivec.pipeline.folds import assign_folds, deal_speakers, fold_parts
-from dbnivec.pipeline.spreadsheet import read_spreadsheet
 
 
 def spoken(*speakers):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from dbnivec.pipeline.spellings import SPLITS, folded, is_missing
+from dbnivec.corpus.spellings import SPLITS, folded, is_missing
 
 # Headers without case, spaces or punctuation. Where several stand, the earliest here is taken.
 SYNONYMS = {

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from dbnivec.corpus.listing import Corpus
+from dbnivec.corpus.spellings import SPLITS, folded, one_spelling
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
-from dbnivec.pipeline.corpus import Corpus
-from dbnivec.pipeline.spellings import SPLITS, folded, one_spelling
 
 ALWAYS_TRAIN = "train"  # in utt2fold, an utterance that no fold holds out
 EVERYTHING = "all"  # the fold behind an exported model: it trains on all and tests nothing

@@ -9,9 +9,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from dbnivec.corpus.headers import find_columns
 from dbnivec.errors import InputError
 from dbnivec.files import read_text
-from dbnivec.pipeline.headers import find_columns
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LINES_BEFORE_HEADER = 50

@@ -21,7 +21,7 @@ from safetensors.numpy import save as serialize
 
 from dbnivec.errors import InputError
 from dbnivec.files import atomic
-from dbnivec.pipeline import format1
+from dbnivec.storage import format1
 
 T = TypeVar("T")
 Tensors = dict[str, np.ndarray]

@@ -11,9 +11,9 @@ import numpy as np
 from dbnivec import audio
 from dbnivec.errors import InputError
 from dbnivec.files import read_json, write_json
-from dbnivec.pipeline import format1, store
-from dbnivec.pipeline.store import FORMAT
 from dbnivec.settings import PAPERS
+from dbnivec.storage import format1, store
+from dbnivec.storage.store import FORMAT
 from dbnivec.version import __version__
 
 DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"

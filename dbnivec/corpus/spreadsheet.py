@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dbnivec.corpus.cells import WORKBOOKS, Cells, read_cells
+from dbnivec.corpus.headers import TIMES, find_columns, resembles, time_of
+from dbnivec.corpus.listing import Corpus, tidied, usage_remarks
+from dbnivec.corpus.spellings import SPLITS, folded, is_missing, one_spelling
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance, wav_entry
 from dbnivec.kaldi.lists import refuse
-from dbnivec.pipeline.cells import WORKBOOKS, Cells, read_cells
-from dbnivec.pipeline.corpus import Corpus, tidied, usage_remarks
-from dbnivec.pipeline.headers import TIMES, find_columns, resembles, time_of
-from dbnivec.pipeline.spellings import SPLITS, folded, is_missing, one_spelling
 
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 

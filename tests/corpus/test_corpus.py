@@ -5,10 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from dbnivec.corpus.folds import assign_folds
+from dbnivec.corpus.listing import Corpus, read_corpus_dir, tidied
 from dbnivec.errors import InputError
 from dbnivec.kaldi.rearrange import DataDir, combine
-from dbnivec.pipeline.corpus import Corpus, audio_by_stem, named_utterance, read_corpus_dir, tidied
-from dbnivec.pipeline.folds import assign_folds
+from dbnivec.pipeline.corpus import audio_by_stem, named_utterance
 from tests.conftest import ROOT
 
 LISTS = {

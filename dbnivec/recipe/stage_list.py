@@ -10,8 +10,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from dbnivec.corpus.folds import EVERYTHING
 from dbnivec.errors import InputError
-from dbnivec.pipeline.folds import EVERYTHING
 from dbnivec.pipeline.step import Given, Step, load_step
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")

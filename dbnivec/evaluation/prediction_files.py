@@ -8,6 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from dbnivec.corpus.cells import read_cells
+from dbnivec.corpus.headers import find_columns
+from dbnivec.corpus.labels import with_classes
+from dbnivec.corpus.spellings import folded, is_missing, one_spelling
 from dbnivec.errors import InputError
 from dbnivec.evaluation.predictions import (
     Predictions,
@@ -21,10 +25,6 @@ from dbnivec.evaluation.tables import replaced_note
 from dbnivec.files import read_json
 from dbnivec.kaldi.datadir import Utterance
 from dbnivec.kaldi.lists import read_list
-from dbnivec.pipeline.cells import read_cells
-from dbnivec.pipeline.headers import find_columns
-from dbnivec.pipeline.labels import with_classes
-from dbnivec.pipeline.spellings import folded, is_missing, one_spelling
 
 # Headers as in headers.py. Where several stand, the earliest here is taken.
 SYNONYMS = {

@@ -3,8 +3,8 @@ import datetime
 import openpyxl
 import pytest
 
+from dbnivec.corpus.spreadsheet import read_spreadsheet
 from dbnivec.errors import InputError
-from dbnivec.pipeline.spreadsheet import read_spreadsheet
 
 CLEAN = "path,speaker,label\na/1.wav,说话人甲,angry\nb/1.wav,S2,sad\nb/2.wav,S2,angry\n"
 

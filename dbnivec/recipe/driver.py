@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from dbnivec.corpus.folds import ALWAYS_TRAIN
 from dbnivec.errors import InputError
 from dbnivec.files import write_text
 from dbnivec.jobs.dispatch import Dispatcher
@@ -20,12 +21,11 @@ from dbnivec.jobs.processes import RUN_MODULE
 from dbnivec.jobs.records import NEW, STATE, Records
 from dbnivec.jobs.task import Task
 from dbnivec.kaldi.lists import read_list
-from dbnivec.pipeline import worker
 from dbnivec.pipeline.archives import sidecar
 from dbnivec.pipeline.configuration import flattened, spelt
-from dbnivec.pipeline.folds import ALWAYS_TRAIN
-from dbnivec.pipeline.plan import Call, Plan, Unavailable, ancestry, batches
-from dbnivec.pipeline.stage_list import Line, Placeholders
+from dbnivec.recipe import worker
+from dbnivec.recipe.plan import Call, Plan, Unavailable, ancestry, batches
+from dbnivec.recipe.stage_list import Line, Placeholders
 
 FOLDS, SHARDS = "exp/utt2fold", "data/shards"  # where {fold} and {shard} get their values
 RESULTS = r"RESULTS\.md$|predictions[^/]*$|model\.json$"  # the tasks that users read from

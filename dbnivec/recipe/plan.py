@@ -12,7 +12,8 @@ from pathlib import Path
 
 from dbnivec.errors import InputError
 from dbnivec.pipeline.configuration import split_assignment
-from dbnivec.pipeline.stage_list import (
+from dbnivec.pipeline.step import Given
+from dbnivec.recipe.stage_list import (
     PLACEHOLDER,
     Bound,
     Line,
@@ -21,7 +22,6 @@ from dbnivec.pipeline.stage_list import (
     Placeholders,
     as_list,
 )
-from dbnivec.pipeline.step import Given
 
 Variant = tuple[str, ...]  # one combination of --sweep's values, each as NAME=VALUE
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from dbnivec.corpus.spellings import folded, is_missing
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
-from dbnivec.pipeline.spellings import folded, is_missing
 
 # Whole numbers are a scale, not classes, if there are this many and they seldom repeat.
 MANY_VALUES, FEW_EXAMPLES = 12, 3

@@ -1,0 +1,1 @@
+"""Users' corpora: spreadsheets and data dirs, their speakers, classes and folds."""
