@@ -114,16 +114,16 @@ def _analyse_one(model: Any, utterance: Utterance, samples: np.ndarray) -> _One:
     waveform = xxhash.xxh3_64_hexdigest(samples.tobytes())
     if model.task == "emotion":
         return _One(waveform, model.analyse(samples), [])
-    heard = model.hear(samples, utterance.text)
-    if heard.written[0].tone is None:
+    found = model.recognise(samples, utterance.text)
+    if found.written[0].tone is None:
         raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
     syllables = [
         SyllableItem(syllable_id(utterance.id, number), each.base, each.tone, start, end)
         for number, (each, (start, end, _)) in enumerate(
-            zip(heard.written, heard.times, strict=True)
+            zip(found.written, found.times, strict=True)
         )
     ]
-    return _One(waveform, heard.analysis, syllables)
+    return _One(waveform, found.analysis, syllables)
 
 
 def choose(probabilities: np.ndarray, classes: Sequence[str], among: Sequence[str]) -> np.ndarray:

@@ -46,8 +46,8 @@ class SvmSystem:
         return Analysis(embedding.astype(np.float32), self.classifier.probabilities(vectors))
 
 
-class Heard(NamedTuple):
-    """An utterance's syllables."""
+class Recognition(NamedTuple):
+    """An utterance's syllables: as written, in time, and as the model scores them."""
 
     written: Sequence[Syllable]
     times: list[Interval]
@@ -86,10 +86,10 @@ class Recogniser:
         and the tone `expected`, which is None for toneless pinyin.
         """
         try:
-            heard = self.hear(samples_of(audio, sample_rate, self.sample_rate, channel), text)
+            found = self.recognise(samples_of(audio, sample_rate, self.sample_rate, channel), text)
         except NoSpeech:
             return {"label": NO_SPEECH, "syllables": []}
-        rows = zip(heard.written, heard.times, heard.f0, heard.analysis.probabilities, strict=True)
+        rows = zip(found.written, found.times, found.f0, found.analysis.probabilities, strict=True)
         return {
             "syllables": [
                 {
@@ -116,9 +116,9 @@ class Recogniser:
     ) -> np.ndarray:
         """syllables x dims. Raises NoSpeech."""
         samples = samples_of(audio, sample_rate, self.sample_rate, channel)
-        return self.hear(samples, text).analysis.embedding
+        return self.recognise(samples, text).analysis.embedding
 
-    def hear(self, samples: np.ndarray, text: str | None) -> Heard:
+    def recognise(self, samples: np.ndarray, text: str | None) -> Recognition:
         """`samples` are at the model's rate, on the 16-bit scale. Raises NoSpeech."""
         if not text:
             raise InputError(
@@ -135,7 +135,7 @@ class Recogniser:
         names = [each.base + "r" * each.erhua for each in written]
         times = timed(spans, names, frame_seconds(self.mfcc))
         f0 = _sampled_f0(track, spans, self.speech_check.voicing_threshold)
-        return Heard(written, times, f0, analysis.adapted(self.adapters))
+        return Recognition(written, times, f0, analysis.adapted(self.adapters))
 
 
 def _sampled_f0(track: np.ndarray, spans: np.ndarray, voicing_threshold: float) -> np.ndarray:

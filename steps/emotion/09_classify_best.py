@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""For `best`: score each utterance with the network and both SVMs, and fuse the three."""
+"""For `best`: score each utterance with the network and both SVMs, and multiply the three."""
 
 from pathlib import Path
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Pre-train the RBMs that fuse the features, and fine-tune them on the tones: eqs. 1 to 11."""
+"""Pre-train RBMs on the raw features, and fine-tune them on the tones: eqs. 1 to 11."""
 
 from pathlib import Path
 
