@@ -36,12 +36,12 @@ def main(bundle: str, spreadsheet: str) -> None:
     scores = np.zeros((len(cases), 2, DRAWS))
     for seed in range(DRAWS):
         rng = np.random.default_rng(seed)
-        heard = np.isin(speakers, rng.choice(np.unique(speakers), SPEAKERS, replace=False))
-        clips = rng.choice(np.flatnonzero(heard), CLIPS, replace=False)
+        training = np.isin(speakers, rng.choice(np.unique(speakers), SPEAKERS, replace=False))
+        clips = rng.choice(np.flatnonzero(training), CLIPS, replace=False)
         adapter = fit_adapter(examples.where(clips), old, new, balanced=True)
         models = (probabilities, old), (adapter.probabilities(examples.analysis), new)
         for own, (tested, among) in zip(scores, cases.values(), strict=True):
-            test = ~heard & np.isin(labels, tested)
+            test = ~training & np.isin(labels, tested)
             answers = (choose(found[test], classes, among) for found, classes in models)
             own[:, seed] = [accuracies(labels[test], each)["ua"] for each in answers]
     print("| classes | UA before | UA after | gain | least gain |\n|---|---:|---:|---:|---:|")
@@ -52,4 +52,6 @@ def main(bundle: str, spreadsheet: str) -> None:
 
 if __name__ == "__main__":
     with reported("adaptation"):
-        main(*sys.argv[1:]) if len(sys.argv) == 3 else sys.exit(__doc__)
+        if len(sys.argv) != 3:
+            sys.exit(__doc__)
+        main(*sys.argv[1:])

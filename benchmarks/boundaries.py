@@ -41,8 +41,8 @@ def recordings(voice: str, step: int = 1) -> list[Recording]:
         if syllable := names.get(path.parent.name.rstrip("1234")):
             samples = audio.load(path)
             frames = samples[: len(samples) // SHIFT * SHIFT].reshape(-1, SHIFT)
-            heard = np.flatnonzero(frames.var(axis=1) >= 1e-3 * frames.var(axis=1).max())
-            found.append((syllable, frames[heard[0] : heard[-1] + 1].ravel()))
+            loud = np.flatnonzero(frames.var(axis=1) >= 1e-3 * frames.var(axis=1).max())
+            found.append((syllable, frames[loud[0] : loud[-1] + 1].ravel()))
     return found
 
 

@@ -52,4 +52,6 @@ def main(bundle: str, data: str) -> None:
 
 if __name__ == "__main__":
     with reported("emotion_model"):
-        main(*sys.argv[1:]) if len(sys.argv) == 3 else sys.exit(__doc__)
+        if len(sys.argv) != 3:
+            sys.exit(__doc__)
+        main(*sys.argv[1:])

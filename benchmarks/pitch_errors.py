@@ -46,7 +46,7 @@ def kaldi(signals: Signals, max_f0: float = SETTINGS.max_f0) -> Signals:
 
 
 def praat_voiced(samples: np.ndarray) -> np.ndarray:
-    """Praat's autocorrelation pitch in each frame, or 0 where it hears no voicing."""
+    """Praat's autocorrelation pitch in each frame, or 0 where it finds no voicing."""
     import parselmouth
 
     sound = parselmouth.Sound(samples.astype(float), RATE)

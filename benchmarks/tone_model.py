@@ -41,13 +41,13 @@ def lone_syllables(voice: str) -> Iterator[tuple[Path, str]]:
 
 
 def confusions(model: Any, prompts: Prompts) -> np.ndarray:
-    """True tone x tone heard, with a last column for "no speech". The model is told no tones."""
+    """Reference x hypothesis, with a last column for "no speech". The model is told no tones."""
     counts = np.zeros((TONE_COUNT, TONE_COUNT + 1), int)
     for path, pinyin in prompts:
         truth = read_pinyin(pinyin)
         answer = model.predict(path, " ".join(str(each)[:-1] for each in truth))["syllables"]
-        heard = [each["tone"] for each in answer] or [TONE_COUNT] * len(truth)
-        np.add.at(counts, (np.array([each.tone for each in truth]), heard), 1)
+        hypotheses = [each["tone"] for each in answer] or [TONE_COUNT] * len(truth)
+        np.add.at(counts, (np.array([each.tone for each in truth]), hypotheses), 1)
     return counts
 
 

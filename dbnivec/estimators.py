@@ -76,10 +76,12 @@ class Dbn(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.classes_, labels = np.unique(y, return_inverse=True)
         self.scaler_ = StandardScaler().fit(X)
         soft = None if posteriors is None else check_array(_listed(posteriors), dtype=np.float32)
-        examples, how = Examples(self.scaler_.transform(X), labels, soft), (self.seed, self.device)
-        stack, _ = pretrain([examples.inputs], self.pretraining or RbmSettings(), *how)
+        examples = Examples(self.scaler_.transform(X), labels, soft)
+        pretraining = self.pretraining or RbmSettings()
+        finetuning = self.finetuning or FinetuneSettings()
+        stack, _ = pretrain([examples.inputs], pretraining, self.seed, self.device)
         self.dbn_, self.history_ = finetune(
-            stack, [examples], len(self.classes_), self.finetuning or FinetuneSettings(), *how
+            stack, [examples], len(self.classes_), finetuning, self.seed, self.device
         )
         return self
 

@@ -1,7 +1,7 @@
 """Labelling WAV files with `best`, against openSMILE's ComParE functionals and a linear SVM.
 
 Both sides are timed in this process, after start-up. To have their UAs as the check, set
-EMOTION_RUN to the work folder of a finished run of `best`; ComParE's scores are cached there.
+EMOTION_RUN to the work folder of a finished run of `best`. It gains exp/compare/.
 """
 
 import os

@@ -51,10 +51,8 @@ def _loops(bench: Bench, exp: Path) -> float:
     from benchmarks import torch_loops
 
     rbm, tuning, results = Settings().pretrain, Settings().finetune, read_json(exp / "results.json")
-    start, classes = (
-        store.load(exp / "pretrain/fold1/final.rbms", PretrainedRbms),
-        results["classes"],
-    )
+    start = store.load(exp / "pretrain/fold1/final.rbms", PretrainedRbms)
+    classes = results["classes"]
     tables = (
         read_matrices(exp / "mfcc/fold1/train.scp"),
         read_int_vectors(exp / "frame_labels/fold1/emotions_smooth0.scp"),

@@ -17,12 +17,13 @@ from benchmarks.syllables import sample, train_and_test
 from dbnivec.models.dbn.network import Examples, finetune
 from dbnivec.models.dbn.rbm import pretrain
 from dbnivec.models.standardiser import Standardiser
-from dbnivec.models.svm.classifiers import train_rbf_svm
+from dbnivec.models.svm.classifiers import calibration_speakers, train_rbf_svm
 from dbnivec.tone.classifier import ToneDbn
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import TONES, TrainingSyllables
 
 SYLLABLES, PROSODIC = 526_165, 42
+SETTINGS = Settings()
 JITTER = 0.1  # of each feature's standard deviation
 
 
@@ -42,14 +43,22 @@ def run(bench: Bench) -> Iterator[Row]:
 
 
 def train_all(syllables: TrainingSyllables) -> float:
-    """Trains with the recipes' settings, and returns this process's peak memory in GB."""
-    (features, tones, speakers), settings = syllables, Settings()
-    scale = Standardiser.fit([features])
-    examples = Examples(scale(features), tones)
-    stack, _ = pretrain([examples.inputs], settings.pretrain, 0)
-    dbn, _ = finetune(stack, [examples], len(TONES), settings.finetune, 0)
-    for vectors in (features[:, :PROSODIC], features, ToneDbn(scale, dbn)(features)):
-        train_rbf_svm(vectors, tones, speakers, len(TONES), settings.svm, 0)
+    """Trains what stages 7 and 8 do, and returns this process's peak memory in GB."""
+    features, tones, speakers = syllables
+    for vectors in (features[:, :PROSODIC], features):
+        train_rbf_svm(vectors, tones, speakers, len(TONES), SETTINGS.svm, 0)
+    _train_dbn_svm(syllables)
+    _train_dbn_svm(syllables.where(~calibration_speakers(tones, speakers, 0)))  # its twin
     # Not getrusage, whose figure starts from the parent's.
     (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kibibytes) * 1024 / 1e9
+
+
+def _train_dbn_svm(syllables: TrainingSyllables) -> None:
+    features, tones, speakers = syllables
+    standardise = Standardiser.fit([features])
+    examples = Examples(standardise(features), tones)
+    stack, _ = pretrain([examples.inputs], SETTINGS.pretrain, 0)
+    dbn, _ = finetune(stack, [examples], len(TONES), SETTINGS.finetune, 0)
+    top = ToneDbn(standardise, dbn)(features)
+    train_rbf_svm(top, tones, speakers, len(TONES), SETTINGS.svm, 0, calibrate=False)

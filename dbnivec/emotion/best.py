@@ -1,4 +1,4 @@
-"""The system `best` on arrays: three models of an utterance's frames, and their fusion."""
+"""The system `best` on arrays: three models of an utterance's frames, and their product."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -38,9 +38,11 @@ class BestConstants:
     version: Literal[1] = 1  # of `cepstral_frames`, `supervector` and `network_inputs`
     voice: VoiceConstants = field(default_factory=VoiceConstants)
     functionals: FunctionalConstants = field(default_factory=FunctionalConstants)
-    # The exponents of the network's, the functionals' and the supervector's posteriors. They sum
-    # to more than 1 because the three are partly independent evidence.
-    fusion_weights: tuple[float, float, float] = (0.9, 0.4, 0.4)
+    # Of the network's, the functionals' and the supervector's posteriors in the product rule. They
+    # sum to more than 1 because the three are partly independent evidence.
+    exponents: tuple[float, float, float] = field(
+        default=(0.9, 0.4, 0.4), metadata={"key": "fusion_weights"}
+    )
     # On unfamiliar audio a linear SVM is overconfident, so this share of its posterior is uniform.
     svm_smoothing: float = 0.5
 
@@ -68,23 +70,20 @@ class BestSystem:
         """The embedding is the network's, and then the functionals."""
         frames, its_functionals = describe_voice(samples, self.constants)
         embedding, posteriors = self.members(frames, its_functionals)
-        fused = product_of_members(posteriors, self.constants)
-        return Analysis(np.append(embedding, its_functionals), fused)
+        probabilities = product_of_members(posteriors, self.constants)
+        return Analysis(np.append(embedding, its_functionals), probabilities)
 
     def members(
         self, frames: np.ndarray, its_functionals: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The network's embedding, and the three members' posteriors: 3 x classes."""
         embedding = self.network.embed(*network_inputs(frames, self.constants.voice))
-        return embedding, np.vstack(
-            [self.network.probabilities(embedding), *self._svm_posteriors(frames, its_functionals)]
-        )
-
-    def _svm_posteriors(self, frames: np.ndarray, its_functionals: np.ndarray) -> list[np.ndarray]:
-        return [
+        posteriors = [
+            self.network.probabilities(embedding),
             self.functionals.probabilities(its_functionals[None]),
             self.supervectors.probabilities(cepstral_frames(frames, self.constants.voice)),
         ]
+        return embedding, np.vstack(posteriors)
 
 
 def read_best_system(
@@ -106,7 +105,7 @@ def product_of_members(posteriors: np.ndarray, constants: BestConstants) -> np.n
     """The weighted product rule, on 3 x classes."""
     share = constants.svm_smoothing
     svms = (1 - share) * posteriors[1:] + share / posteriors.shape[1]
-    exponents = np.array(constants.fusion_weights)[:, None]
+    exponents = np.array(constants.exponents)[:, None]
     product = np.prod(np.vstack([posteriors[0], svms]) ** exponents, axis=0)
     return (product / product.sum()).astype(np.float32)
 
@@ -156,8 +155,8 @@ def train_network(
         groups = np.array_split(np.argsort(wanted), settings.schedule(count)[1])
         for group in (groups[i] for i in rng.permutation(len(groups))):
             # Few distinct lengths, because torch prepares its kernels anew for each.
-            size = voice.LEAST_FRAMES
-            length = int(np.clip(np.median(wanted[group]) // size * size, size, LONGEST_EXCERPT))
+            step = voice.LEAST_FRAMES
+            length = int(np.clip(np.median(wanted[group]) // step * step, step, LONGEST_EXCERPT))
             excerpts = [perturbation.excerpt(read(i), speeds[i], length, rng) for i in group]
             perturbed = perturbation.perturbed(np.array(excerpts), rng)
             spectra, prosody = network_inputs(perturbed, VoiceConstants())

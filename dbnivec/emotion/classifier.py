@@ -42,7 +42,8 @@ def train_classifier(
     scaling: Scaling,
 ) -> Classifier:
     """An SVM that is trained on standardised `columns` takes raw ones afterwards."""
-    centre, scales = vectors.mean(axis=0) if scaling == "length" else None, np.float32(1)
+    centre = vectors.mean(axis=0) if scaling == "length" else None
+    scales = np.float32(1)
     if scaling == "columns":
         scales = 1 / (vectors.std(0, np.float64) + LEAST_DEVIATION).astype(np.float32)
     scaled = length_normalise(vectors, centre) * scales

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from dbnivec.models.dbn.network import Dbn
-from dbnivec.models.dbn.rbm import Stack
 from dbnivec.models.gmm import Gmm
+from dbnivec.models.layers import Stack
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.storage import store
 from dbnivec.storage.kaldi_models import read_ubm

@@ -53,7 +53,7 @@ class Recogniser:
     task: ClassVar[str] = "emotion"
     classes: tuple[str, ...]
     mfcc: MfccSettings
-    systems: tuple[System, ...]  # their probabilities are averaged
+    systems: tuple[System, ...]  # several are a fusion: their probabilities are averaged
     speech_check: SpeechCheck = field(default_factory=SpeechCheck)
     long_seconds: float = 10.0  # a longer recording gets a label for each window too
     window_seconds: float = 4.0  # about as long as the corpora's utterances
@@ -86,15 +86,18 @@ class Recogniser:
             system.analyse(samples if isinstance(system, IvectorSystem) else wideband)
             for system in self.systems
         ]
-        return Analysis.fused(members).adapted(self.adapters)
+        return Analysis.averaged(members).adapted(self.adapters)
 
     def answer(self, clip: Clip) -> Answer:
         """For the clip's own channel, with `channels` if another holds other speech."""
         main = self._label_with_windows(clip.samples)
-        sides = [main if x is clip.samples else self._label_with_windows(x) for x in clip.parties()]
-        if all(each is main or each["label"] == NO_SPEECH for each in sides):
+        channels = [
+            main if samples is clip.samples else self._label_with_windows(samples)
+            for samples in clip.parties()
+        ]
+        if all(each is main or each["label"] == NO_SPEECH for each in channels):
             return main
-        return main | {"channels": [{"channel": n} | each for n, each in enumerate(sides)]}
+        return main | {"channels": [{"channel": n} | each for n, each in enumerate(channels)]}
 
     def _label_with_windows(self, samples: np.ndarray) -> Answer:
         answer, seconds = self._label(samples), len(samples) / self.sample_rate

@@ -43,20 +43,22 @@ def write_statistics(
     moments = None
     with ExitStack() as stack:
         writer = stack.enter_context(table_writer(scp))
-        keeper = keep and stack.enter_context(table_writer(keep))
+        posterior_writer = stack.enter_context(table_writer(keep)) if keep else None
         for key, frames, posteriors in aligned:
             try:
                 writer.write(key, statistics(frames, posteriors))
             except InputError as error:
                 raise InputError(f"{key}: {error}") from None
-            if keeper:
-                keeper.write(key, posteriors)
+            if posterior_writer:
+                posterior_writer.write(key, posteriors)
             if reestimate:
                 own = GmmStats.of(frames, posteriors)
                 moments = moments + own if moments else own
-    gmm = moments and estimate_gmm(moments)
-    parts = [gmm.weights.tolist(), gmm.means.tolist(), gmm.variances.tolist()] if gmm else None
-    write_sidecar(scp, gaussians=parts)
+    gaussians = None
+    if moments:
+        gmm = estimate_gmm(moments)
+        gaussians = [gmm.weights.tolist(), gmm.means.tolist(), gmm.variances.tolist()]
+    write_sidecar(scp, gaussians=gaussians)
 
 
 def reestimated_gaussians(scp: Path) -> Gmm | None:

@@ -26,7 +26,7 @@ ALWAYS: list[str] = []
 
 
 def all_systems() -> list[str]:
-    return [*PAPER, "best", *["pretrained"] * has_extra()]
+    return [*PAPER, "best", "pretrained"] if has_extra() else [*PAPER, "best"]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -69,7 +69,8 @@ def _without_silence(
     # The outermost frames of speech may overhang the recording's ends, so they always go.
     kept = np.zeros(len(cepstra) - 2 * added, bool)
     kept[speech[added:-added] - added] = True
-    kept |= not kept.any()
+    if not kept.any():  # the speech is too brief to spare any
+        kept[:] = True
     return cepstra[added:-added][kept], kept
 
 

@@ -28,10 +28,8 @@ def require_speech(
         raise NoSpeech("digital silence")
     if voicing is None:
         # The loudest moment nearly always spares tracking the whole utterance.
-        peak, half = (
-            int(np.abs(samples).argmax()),
-            int(check.peak_seconds * mfcc.sample_frequency / 2),
-        )
+        peak = int(np.abs(samples).argmax())
+        half = int(check.peak_seconds * mfcc.sample_frequency / 2)
         voicing = pitch(samples[max(0, peak - half) : peak + half], mfcc, check.pitch)[:, 0]
         if not (voicing > check.voicing_threshold).any():
             voicing = pitch(samples, mfcc, check.pitch)[:, 0]

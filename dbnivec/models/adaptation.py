@@ -37,7 +37,7 @@ class Examples(NamedTuple):
 def fit_adapter(
     examples: Examples, old: Sequence[str], new: Sequence[str], balanced: bool
 ) -> Adapter:
-    """From the classes `old` to `new`. A class without examples keeps the old model's opinion.
+    """From the classes `old` to `new`. A class without examples keeps the old model's score.
 
     `balanced` takes the classes to be equally likely, not as common as they are in `examples`.
     """

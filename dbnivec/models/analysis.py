@@ -16,7 +16,8 @@ class Analysis(NamedTuple):
     probabilities: np.ndarray
 
     @classmethod
-    def fused(cls, members: Sequence["Analysis"]) -> "Analysis":
+    def averaged(cls, members: Sequence["Analysis"]) -> "Analysis":
+        """The mean of their probabilities, with their embeddings end to end."""
         embeddings, probabilities = zip(*members, strict=True)
         return cls(np.hstack(embeddings, dtype=np.float32), np.mean(probabilities, axis=0))
 

@@ -96,7 +96,7 @@ def _normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True)
 class GmmStats:
-    """Sums of posteriors (C), and of x and x^2 weighted by them (C x D). They add, and `sum`."""
+    """Sums of posteriors (C), and of x and x^2 weighted by them (C x D). They add."""
 
     zeroth: np.ndarray
     first: np.ndarray
@@ -112,9 +112,6 @@ class GmmStats:
         return GmmStats(
             self.zeroth + other.zeroth, self.first + other.first, self.second + other.second
         )
-
-    def __radd__(self, zero: int) -> "GmmStats":
-        return self
 
 
 def estimate_gmm(stats: GmmStats, previous: Gmm | None = None) -> Gmm:

@@ -59,14 +59,15 @@ def write_extractor(name: str | Path, extractor: Extractor, binary: bool = True)
     models.write_extractor(name, models.KaldiExtractor(t, precisions, offset, slopes), binary)
 
 
-def _inverse(spreads: np.ndarray) -> np.ndarray:
+def _inverse(matrices: np.ndarray) -> np.ndarray:
     """Variances from precisions or the reverse, diagonal (C x D) or full (C x D x D)."""
-    spreads = spreads.astype(np.float64)
-    return 1 / spreads if spreads.ndim == 2 else np.linalg.inv(spreads)
+    matrices = matrices.astype(np.float64)
+    return 1 / matrices if matrices.ndim == 2 else np.linalg.inv(matrices)
 
 
-def _times(spreads: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    return spreads * vectors if spreads.ndim == 2 else np.einsum("cij,cj->ci", spreads, vectors)
+def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Each component's matrix, diagonal or full, times its vector."""
+    return matrices * vectors if matrices.ndim == 2 else np.einsum("cij,cj->ci", matrices, vectors)
 
 
 def _in_deviations(vectors: np.ndarray, precisions: np.ndarray) -> float:

@@ -123,7 +123,8 @@ def chain_of(
 ) -> tuple[Chain, np.ndarray]:
     """The transcript's states, and the number of each one's syllable (-1: silence)."""
     check_room(len(syllables), len(frames))
-    edge, pause, most_states = EDGE * pauses, PAUSE * pauses, len(frames) // len(syllables)
+    edge, pause = (EDGE, PAUSE) if pauses else ([], [])
+    most_states = len(frames) // len(syllables)
     states, syllable_ids = list(edge), [-1] * len(edge)
     for number, syllable in enumerate(syllables):
         own = _states(syllable.initial) + _states(syllable.final)

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec.models.dbn.network import Dbn, Examples, FinetuneSettings, finetune, random_stack
+from dbnivec.models.dbn.network import Dbn, Examples, FinetuneSettings, finetune
+from dbnivec.models.layers import random_stack
 from dbnivec.settings import setting
 from dbnivec.tone.aligner import UNITS
 from dbnivec.tone.text.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES

@@ -1,9 +1,10 @@
-"""The DBN that fuses a syllable's features (section 3), and the SVM behind it (Fig. 3)."""
+"""The DBN over a syllable's raw features (section 3), and the SVM behind it (Fig. 3)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from dbnivec.models.analysis import Analysis
 from dbnivec.models.dbn.network import Dbn
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.models.svm.classifiers import RbfSvm
@@ -30,5 +31,10 @@ class Classifier:
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """syllables x tones."""
+        return self.analyse(features).probabilities
+
+    def analyse(self, features: np.ndarray) -> Analysis:
+        """The embedding is what the SVM takes."""
         vectors = self.transform(features) if self.transform else features
-        return self.svm.probabilities(vectors).astype(np.float32)
+        probabilities = self.svm.probabilities(vectors)
+        return Analysis(vectors.astype(np.float32), probabilities.astype(np.float32))

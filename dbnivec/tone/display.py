@@ -11,6 +11,7 @@ from dbnivec.tone.annotations import Interval
 from dbnivec.tone.frontend import frame_seconds
 from dbnivec.tone.recogniser import Answer, Recogniser
 
+# Users' Praat scripts find the tiers by these names.
 TIERS = {"syllables": "syllable", "tone heard": "tone", "tone expected": "expected"}
 MARGIN_SECONDS = 0.1
 WIDEST_INCHES = 200
@@ -48,7 +49,9 @@ def write_picture(path: Path, answer: Answer, samples: np.ndarray, model: Recogn
     for each in syllables:
         wrong = each["expected"] not in (None, each["tone"])
         colour = WRONG if wrong else RIGHT
-        label = f"{each['syllable']}\n{each['tone']}" + f", not {each['expected']}" * wrong
+        label = f"{each['syllable']}\n{each['tone']}"
+        if wrong:
+            label += f", not {each['expected']}"
         axes.axvspan(each["start"], each["end"], facecolor=colour, edgecolor=INK, alpha=0.1)
         place = (each["start"] + each["end"]) / 2, 1.02
         axes.text(*place, label, color=colour, ha="center", transform=axes.get_xaxis_transform())

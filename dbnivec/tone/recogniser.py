@@ -37,13 +37,10 @@ class SvmSystem:
     def analyse(
         self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray, aligner: Aligner
     ) -> Analysis:
-        """The embedding is what the SVM takes."""
         features = [syllable_features(pitch, mfccs[:, 0], spans, self.prosody)]
         if self.articulation:
             features.append(self.articulation.features(aligner.normalised(mfccs), spans))
-        vectors, transform = np.hstack(features), self.classifier.transform
-        embedding = transform(vectors) if transform else vectors
-        return Analysis(embedding.astype(np.float32), self.classifier.probabilities(vectors))
+        return self.classifier.analyse(np.hstack(features))
 
 
 class Recognition(NamedTuple):

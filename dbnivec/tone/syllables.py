@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.data import column
 from dbnivec.pipeline.scores import write_scores
 from dbnivec.pipeline.step import reads
-from dbnivec.tone.text.pinyin import Syllable, read_pinyin
+from dbnivec.tone.text.pinyin import Syllable, read_syllable
 
 TONES = ("0", "1", "2", "3", "4")  # 0 is the neutral tone
 
@@ -25,14 +24,8 @@ def reads_labels() -> Any:
 
 def read_labels(path: Path) -> dict[str, list[Syllable]]:
     """In the order of their ids."""
-    return {
-        key: list(map(_syllable, line.split())) for key, line in sorted(read_list(path).items())
-    }
-
-
-@cache
-def _syllable(word: str) -> Syllable:
-    return read_pinyin(word)[0]
+    lines = sorted(read_list(path).items())
+    return {key: [read_syllable(word) for word in line.split()] for key, line in lines}
 
 
 def side_by_side(tables: Sequence[Table], key: str) -> np.ndarray:
@@ -84,9 +77,10 @@ def sample_frames(
     for key, speaker in utterances:
         seen[speaker] += 1
         turn[key] = seen[speaker]
-    taken = {}
+    taken, frames = {}, 0
     for key in sorted(turn, key=turn.__getitem__):
         taken[key] = read(key)
-        if (max_frames := max_frames - len(taken[key])) <= 0:
+        frames += len(taken[key])
+        if frames >= max_frames:
             break
     return taken

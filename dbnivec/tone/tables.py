@@ -26,7 +26,7 @@ def tables(results: Results, training: Mapping[str, int] | None = None) -> list[
     ]
     title = "Table 6: recognition rate (WA)"
     if any(each.startswith(CONTROL) for each in systems):
-        title += f"; {CONTROL} is told the syllable and hears nothing"
+        title += f"; {CONTROL} is given the syllable and no audio"
     paper = PUBLISHED if results["corpus"] in NAMED_CORPORA else None
     return [
         Table("Table 2: syllables of each tone", [["", "total", *tested], *rows]),

@@ -62,7 +62,7 @@ def test_other_defaults_in_the_source_move_no_answer(name, monkeypatch):
 def test_a_models_own_constants_decide(tmp_path):
     model = dbnivec.load(FOLDER / "format1/emotion_best")
     (system,) = model.systems
-    weightless = replace(system, constants=replace(system.constants, fusion_weights=(0, 0, 0)))
+    weightless = replace(system, constants=replace(system.constants, exponents=(0, 0, 0)))
     brief = replace(model, systems=(weightless,), long_seconds=0.5, window_seconds=0.5)
     write_bundle(tmp_path, brief, {})
     (answer,) = answers(tmp_path)

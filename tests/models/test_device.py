@@ -1,12 +1,19 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
+from dbnivec.cli.recipe_options import parse_options
 from dbnivec.errors import InputError
 from dbnivec.models.device import gpu_count, select
+
+
+def test_a_recipe_takes_the_cpu_unless_told_otherwise():
+    script = Path(__file__).parents[2] / "egs/iemocap/run.sh"
+    assert parse_options(script, ["emotion"], [])["device"] == "cpu"
 
 
 @pytest.mark.skipif(gpu_count() > 0, reason="needs a machine without a GPU")

@@ -98,7 +98,7 @@ def test_outside_posteriors_give_weighted_moments_and_a_dead_output_is_harmless(
     rng = np.random.default_rng(0)
     frames, posteriors = rng.normal(3, 2, (500, 4)), rng.random((500, 3)) * [1, 0.5, 0]
     halves = (GmmStats.of(frames[part], posteriors[part]) for part in (slice(99), slice(99, None)))
-    gmm = estimate_gmm(sum(halves))
+    gmm = estimate_gmm(next(halves) + next(halves))
     covariance = np.cov(frames.T, aweights=posteriors[:, 1], bias=True)
     np.testing.assert_allclose(gmm.means[1], np.average(frames, 0, posteriors[:, 1]))
     np.testing.assert_allclose(gmm.variances[1], np.diag(covariance))

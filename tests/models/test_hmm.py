@@ -72,4 +72,4 @@ def test_a_flat_start_finds_the_states_that_made_the_frames():
     found = [c.states[hmm.align(x, c)[0]] for x, c in zip(utterances, chains, strict=True)]
     assert np.mean(np.concatenate(found) == np.concatenate(truths)) > 0.99
     assert history["log_likelihood"][-1] > history["log_likelihood"][0]
-    assert 8 < len(hmm.weights) <= 13  # the fifth state is never heard, and keeps one Gaussian
+    assert 8 < len(hmm.weights) <= 13  # the fifth state never occurs, and keeps one Gaussian

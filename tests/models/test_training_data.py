@@ -14,6 +14,7 @@ from dbnivec.models.dbn import network, rbm
 from dbnivec.models.device import select
 from dbnivec.models.gmm import Gmm, GmmSettings, train_gmm
 from dbnivec.models.ivector import extractor
+from dbnivec.models.layers import random_stack
 from dbnivec.models.standardiser import Standardiser
 from dbnivec.models.svm import classifiers
 
@@ -30,7 +31,7 @@ def pretrain(wrap=list, device="cpu"):
 
 def finetune(wrap=list, device="cpu"):
     blocks = wrap(network.Examples(x, x[:, :3].argmax(1)) for x in BLOCKS)
-    stack, settings = network.random_stack(8, (8,), "relu", 0), network.FinetuneSettings()
+    stack, settings = random_stack(8, (8,), "relu", 0), network.FinetuneSettings()
     settings = replace(settings, epochs=2, batch_size=128)
     return network.finetune(stack, blocks, 3, settings, 0, device)[0].softmax_head
 

@@ -97,17 +97,17 @@ def test_given_words_keep_their_edges_and_are_split_into_syllables(aligner):
     assert found.spans[1, 1] == found.spans[2, 0] == pytest.approx(times[2, 0] * 100, abs=3)
 
 
-def test_articulatory_features_name_the_final_of_unheard_speech(aligner):
-    def heard(count, seed):
+def test_articulatory_features_name_the_final_of_unseen_speech(aligner):
+    def aligned(count, seed):
         for samples, text, _ in utterances(count, seed):
             mfccs = cepstra(samples)
             yield aligner.normalised(mfccs), aligner.align(mfccs, text), text
 
-    frames, alignments, _ = zip(*heard(40, seed=7), strict=True)
+    frames, alignments, _ = zip(*aligned(40, seed=7), strict=True)
     units = [each.units for each in alignments]
     settings = ArticulationSettings(first_hidden=(128,), training=replace(TRAINING, epochs=10))
     networks, _ = train_articulation(frames, units, settings, seed=0)
-    for frames, alignment, text in heard(3, seed=8):
+    for frames, alignment, text in aligned(3, seed=8):
         features = networks.features(frames, alignment.spans)
         assert features.shape == (8, len(CATEGORIES)) == (8, 19)
         np.testing.assert_allclose(features.sum(axis=1), 1, atol=1e-5)

@@ -95,7 +95,7 @@ def test_an_epoch_holds_each_syllable_once():
     assert sorted(seen[seen != IGNORED]) == list(range(3000))
 
 
-def test_a_trained_model_hears_tones_and_survives_saving(tmp_path):
+def test_a_trained_model_recognises_tones_and_survives_saving(tmp_path):
     tones = np.random.default_rng(0).integers(1, 5, (41, 10))
     corpus = Contours.joined([contours(row, seed) for seed, row in enumerate(tones[1:], 1)])
     labels = [replace(inventory()["ma"], tone=tone) for tone in tones[1:].ravel()]

@@ -26,8 +26,11 @@ class Network:
     """Its fields are Layers or tuples of them, from the input to the output."""
 
     def layers(self) -> list[Layer]:
-        parts = (getattr(self, each.name) for each in fields(self))
-        return [x for part in parts for x in (part if isinstance(part, tuple) else [part])]
+        layers: list[Layer] = []
+        for each in fields(self):
+            part = getattr(self, each.name)
+            layers += part if isinstance(part, tuple) else [part]
+        return layers
 
     def converted(self, convert: Callable[[Array], Array]) -> Self:
         """The same network with `convert` applied to each of its arrays."""

@@ -37,7 +37,7 @@ def train(
     `side_heads` are further layers that the loss uses, already `trainable`.
     """
     torch = on.xp
-    native = on.name == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    native = on.name == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     precision = torch.bfloat16 if native else torch.float32
     generator = torch.Generator(on.name).manual_seed(seed)
 

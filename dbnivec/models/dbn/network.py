@@ -10,18 +10,9 @@ from dbnivec.errors import InputError
 from dbnivec.models.dbn import optimizers
 from dbnivec.models.dbn.backprop import Backprop
 from dbnivec.models.device import Array, select, to_numpy
-from dbnivec.models.layers import (
-    Stack,
-    random_layer,
-    random_stack,
-    shuffled_batches,
-    sigmoid,
-    softmax,
-)
+from dbnivec.models.layers import Stack, random_layer, shuffled_batches, sigmoid, softmax
 from dbnivec.models.passes import rereadable
 from dbnivec.settings import setting
-
-__all__ = ["Dbn", "Examples", "FinetuneSettings", "finetune", "random_stack"]
 
 _LOSS_EVERY = 8  # minibatches: enough for a curve, and the gradient does not need the loss
 _DIVERGED = 1e4  # a loss or a weight far above any sound network's
@@ -72,10 +63,9 @@ def finetune(
 ) -> tuple[Dbn, dict[str, list[float]]]:
     """Put new heads on `stack` and train all layers, holding one block of examples at a time."""
     on, rng, examples = select(device), np.random.default_rng(seed), rereadable(examples)
-    top, num_components = len(stack.layers[-1]), next(_checked(examples, num_classes))[2].shape[1]
-    heads = random_layer(
-        np.random.default_rng([seed, 1]), top, num_classes + num_components, 1 / top
-    )
+    _, _, posteriors = next(_checked(examples, num_classes))
+    top, outputs = len(stack.layers[-1]), num_classes + posteriors.shape[1]
+    heads = random_layer(np.random.default_rng([seed, 1]), top, outputs, 1 / top)
     network = Backprop(
         (*stack.layers, heads), stack.units, num_classes, settings.alpha, settings.batch_size, on
     )

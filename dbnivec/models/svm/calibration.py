@@ -42,9 +42,8 @@ def fit_scale(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tu
         return 1.0, 0.0
     by_class = np.ascontiguousarray(scores.T)
     smoothing = 1 / (len(labels) + 2)
-    targets = (1 - smoothing) * (labels == np.arange(len(by_class))[:, None]) + smoothing / len(
-        by_class
-    )
+    one_hot = labels == np.arange(len(by_class))[:, None]
+    targets = (1 - smoothing) * one_hot + smoothing / len(by_class)
     targets *= weights / weights.sum()
 
     def loss(scale: float) -> float:

@@ -198,7 +198,8 @@ def train_rbf_svm(
     first, second = (classes[each, None] for each in np.triu_indices(len(classes), 1))
     signs = (labels == first).astype(np.float32) - (labels == second)
     held_out = calibration_speakers(labels, speakers, rng)
-    with_twin, c, gamma = np.vstack([signs, signs * ~held_out]), settings.c, settings.gamma
+    with_twin = np.vstack([signs, signs * ~held_out])
+    c, gamma = settings.c, settings.gamma
     if settings.is_exact(len(vectors)) or len(classes) == 1:
         if len(vectors) > _SLOW_EXAMPLES and settings.solver == "auto":
             print(

@@ -50,11 +50,14 @@ class ContourModel:
         """The embedding is what the networks' heads take."""
         contours = sample_contours(mfccs, pitch, spans, self.frame_seconds)
         inputs = network_inputs(contours, self.constants)
-        embedded = ((net, net.embed(inputs)) for net in self._widened)
-        return Analysis.fused([Analysis(each, net.probabilities(each)) for net, each in embedded])
+        members = []
+        for net in self._float32_nets:
+            embedding = net.embed(inputs)
+            members.append(Analysis(embedding, net.probabilities(embedding)))
+        return Analysis.averaged(members)
 
     @cached_property
-    def _widened(self) -> list[SyllableNet]:
+    def _float32_nets(self) -> list[SyllableNet]:
         return [net.converted(lambda array: array.astype(np.float32)) for net in self.nets]
 
 

@@ -42,11 +42,11 @@ def look_up(word: str) -> list[str] | None:
         return re.findall(r"\D+\d", _USUAL[word])
     if word in _NOT_WORDS:
         return None
-    second = [_numbered(first) for first, *_ in PHRASES_DICT.get(word, [])]
-    entries = [each.lower().split() for each in _cedict().get(word, [])]
-    likely = second or [usual_reading(character) for character in word]
-    if not (found := max(entries, key=lambda each: _shared(each, likely), default=second)):
-        return None
+    from_pypinyin = [_numbered(first) for first, *_ in PHRASES_DICT.get(word, [])]
+    from_cedict = [each.lower().split() for each in _cedict().get(word, [])]
+    # Of CC-CEDICT's readings, the one that is most like pypinyin's.
+    likely = from_pypinyin or [usual_reading(character) for character in word]
+    found = max(from_cedict, key=lambda each: _shared(each, likely), default=from_pypinyin)
     if len(found) != len(word):
         return None
     return [_cited(word, at, reading) for at, reading in enumerate(found)]

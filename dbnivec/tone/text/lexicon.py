@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dbnivec.errors import InputError
 from dbnivec.tone.text.context import Context
 from dbnivec.tone.text.dictionary import look_up, usual_reading
-from dbnivec.tone.text.pinyin import Syllable, read_pinyin
+from dbnivec.tone.text.pinyin import Syllable, read_syllable
 from dbnivec.tone.text.polyphones import reading_in
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def read_words(clause: str) -> list[Word]:
         if not reading:
             raise InputError(f"no reading is known for {clause[at]!r}; give the text in pinyin")
         if reading != "r5":
-            found[at] = replace(_syllable(reading), character=clause[at])
+            found[at] = replace(read_syllable(reading), character=clause[at])
         elif at - 1 in found:
             found[at - 1] = replace(found[at - 1], erhua=True)
     return as_words(tagged, found)
@@ -116,8 +116,3 @@ def _listed_readings(word: str) -> Iterator[str | None]:
                 yield from _listed_readings(word[start + size :])
                 return
     yield from [None] * len(word)
-
-
-@cache
-def _syllable(reading: str) -> Syllable:
-    return read_pinyin(reading)[0]

@@ -75,7 +75,7 @@ def _integer(digits: str, around: str) -> str:
 
 def _is_year(digits: str, around: str) -> bool:
     if len(digits) == 2:  # 98年3月, and the generation 90后
-        return bool(re.search("_年[0-9]+月" + "|_后" * digits.endswith("0"), around))
+        return bool(re.search("_年[0-9]+月", around)) or (digits.endswith("0") and "_后" in around)
     if len(digits) == 3:
         return bool(re.search("公元前?_年|_年[0-9]+月", around))
     is_span = _DURATION.search(around) or (

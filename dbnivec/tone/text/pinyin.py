@@ -104,6 +104,11 @@ def read_pinyin(text: str) -> list[Syllable]:
     return [replace(each, tone=each.tone or NEUTRAL) for each in found]
 
 
+@cache
+def read_syllable(pinyin: str) -> Syllable:
+    return read_pinyin(pinyin)[0]
+
+
 def _read_run(spelling: str, digit: str) -> list[Syllable]:
     """The syllables of unbroken letters, which a digit may end; none if they are not pinyin."""
     letters, marks = "", {}
