@@ -60,7 +60,7 @@ def predict(work: Path) -> Path:
     folder, items = work.resolve() / "exp/compare", read_items(work / "exp/items.tsv")
     waves = read_waves(read_utterances(work / "data/all"))
     write_table(scp := folder / "feats.scp", ((u.id, features(samples)) for u, samples in waves))
-    hypotheses = {}
+    hypotheses: dict[str, str] = {}
     for fold in set(items["fold"]):
         train, known = read_labelled_vectors(work / "data/folds" / fold / "train", scp)
         keys = [key for key, own in zip(items["id"], items["fold"], strict=True) if own == fold]

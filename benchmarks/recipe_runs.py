@@ -22,7 +22,7 @@ MEMORY_CAP = 6 * 10**9
 def run_recipe(work: Path, *options: object, **popen: Any) -> subprocess.Popen:
     """Starts EmoDB's, which takes any data dir too, in a new folder with a log beside it."""
     shutil.rmtree(work, ignore_errors=True)
-    command = [RECIPES / "emodb" / "run.sh", "--work", work, *map(str, options)]
+    command = [str(word) for word in (RECIPES / "emodb/run.sh", "--work", work, *options)]
     with work.with_suffix(".log").open("w") as log:
         env = os.environ | {"DBNIVEC_VENV": sys.prefix}
         return subprocess.Popen(command, env=env, stdout=log, **popen)

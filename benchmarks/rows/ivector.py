@@ -71,8 +71,8 @@ def total_variability(bench: Bench) -> Row:
     job = {"ubm": "kaldi.dubm", "feats": "feats.ark", "dim": 100, "iters": 10}
     kaldi = bench.shell(KALDI_TRAIN.format(**job, post="kaldi_post.ark", out="kaldi.ie"))
     ours = bench.shell(OUR_TRAIN.format(**job, post="our_post.ark", out="our.ie"))
-    files = (bench.work / name for name in ("kaldi.dubm", "feats.ark", "our_post.ark"))
-    check = fit_shortfall(*files, bench.work / "our.ie", bench.work / "kaldi.ie")
+    files = "kaldi.dubm", "feats.ark", "our_post.ark", "our.ie", "kaldi.ie"
+    check = fit_shortfall(*(bench.work / name for name in files))
     return Row("T, 100 dimensions, 10 iterations", "Kaldi", kaldi, ours, 7, check)
 
 
