@@ -14,23 +14,58 @@ MIN_SEPARATION = 7
 OVER_NOISE, UNDER_PEAK = 12, 25  # dB, for a frame to count as speech
 SAME_ENVELOPE = 0.9  # a correlation
 # In frames, which are 32 ms apart.
-ECHO, SYLLABLE, MAX_DELAY = 4, 5, 32
+ECHO, SYLLABLE, MAX_DELAY, VOWEL = 4, 5, 32, 2
+HARMONICS = (200, 1500)  # Hz, where a voice shows them best
+PERIODS = np.arange(1 / 500, 1 / 70, 1 / 16000)  # seconds
+VOICED = 0.35  # an autocorrelation
+VOICED_SHARE = 0.05  # of the loud frames
 
 
 def hold_different_speech(recording: Recording) -> bool:
-    """Whether any two channels do. Copies, late or faint ones, silence and hiss do not count."""
+    """Whether any two channels do. Copies, late or faint ones, silence and noise do not count."""
     if recording.num_channels == 1 or recording.seconds < ECHO * FRAME_SECONDS:
         return False
-    levels = [_band_levels(each, recording.rate) for each in recording.samples.T]
-    return any(_separation(*pair) > MIN_SEPARATION for pair in combinations(levels, 2))
+    channels, rate = recording.samples.T, recording.rate
+    levels = [_band_levels(each, rate) for each in channels]
+    return any(
+        _separation(levels[a], levels[b]) > MIN_SEPARATION
+        and _has_voice(channels[a], rate)
+        and _has_voice(channels[b], rate)
+        for a, b in combinations(range(recording.num_channels), 2)
+    )
+
+
+def _has_voice(samples: np.ndarray, rate: int) -> bool:
+    """Whether some of its loud frames are periodic at a voice's pitch, unlike wind or waves."""
+    hertz, blocks = power_spectra(samples, rate)
+    band = (hertz > HARMONICS[0]) & (hertz < HARMONICS[1])
+    cosines = np.cos(2 * np.pi * np.outer(hertz[band], PERIODS))
+    levels, voiced = [], []
+    for block in blocks:
+        magnitudes = np.sqrt(block[:, band])  # in the powers, one resonance would pass for a pitch
+        voiced.append((magnitudes @ cosines).max(axis=1) > VOICED * magnitudes.sum(axis=1))
+        levels.append(_decibels(block[:, band].sum(axis=1)))
+    loud = _is_loud(np.concatenate(levels))
+    count = np.count_nonzero(loud & np.concatenate(voiced))
+    return bool(count >= max(VOWEL, VOICED_SHARE * loud.sum()))
+
+
+def _decibels(power: np.ndarray) -> np.ndarray:
+    """Over what rounding to 16 bits leaves, and never below 0."""
+    return 10 * np.log10(np.maximum(12 * power, 1))
+
+
+def _is_loud(levels: np.ndarray) -> np.ndarray:
+    """Which frames stand out enough to be speech."""
+    noise, peak = np.percentile(levels, [10, 98])
+    return levels > max(noise + OVER_NOISE, peak - UNDER_PEAK)
 
 
 def _band_levels(samples: np.ndarray, rate: int) -> np.ndarray:
-    """frames x bands, in dB over what rounding to 16 bits leaves, and never below 0."""
+    """frames x bands, in dB."""
     hertz, blocks = power_spectra(samples, rate)
     in_band = np.digitize(hertz, BAND_EDGES)[:, None] == np.arange(1, len(BAND_EDGES))
-    power = np.vstack([block @ in_band for block in blocks])
-    return 10 * np.log10(np.maximum(12 * power, 1))
+    return _decibels(np.vstack([block @ in_band for block in blocks]))
 
 
 def _separation(first: np.ndarray, second: np.ndarray) -> float:
@@ -45,8 +80,7 @@ def _separation(first: np.ndarray, second: np.ndarray) -> float:
 
 def _lead(own: np.ndarray, other: np.ndarray) -> float:
     """By how much `own` at times exceeds `other` and its echoes, in frames that may be speech."""
-    noise, peak = np.percentile(own, [10, 98])
-    speaking = own > max(noise + OVER_NOISE, peak - UNDER_PEAK)
+    speaking = _is_loud(own)
     nearby = sliding_window_view(np.pad(other, ECHO), 2 * ECHO + 1).max(axis=1)
     return np.percentile((own - nearby)[speaking], 97) if speaking.sum() >= SYLLABLE else -np.inf
 

@@ -73,7 +73,7 @@ class Recording:
 
 
 def joined(recordings: Iterable[Recording]) -> Recording:
-    """One after another, at the highest rate. A mono part is heard on every channel."""
+    """One after another, at the highest rate. A mono part goes to every channel."""
     parts, seconds, rate, width = [], 0.0, 0, 0
     for part in recordings:
         parts.append(part)

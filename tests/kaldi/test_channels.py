@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soxr
-from scipy.signal import fftconvolve
+from scipy.signal import fftconvolve, sawtooth
 
 from dbnivec import audio
 from dbnivec.audio.channels import hold_different_speech
@@ -60,6 +60,7 @@ NOT_CALLS = {
     "very late": lambda x: (late(x, 0.6), x),
     "one-sided": lambda x: (0 * x, x),
     "hiss on one side": lambda x: (x, hiss(x, 0.1)),
+    "gusts on one side": lambda x: (x, hiss(x, 0.3) * (np.arange(len(x)) % 16000 < 6000)),
     "bleed and hiss": lambda x: (x, 0.03 * x + hiss(x, 0.01)),
     "two microphones": lambda x: (in_a_room(x, 0), in_a_room(late(x, 0.002), 1)),
     "silence": lambda x: (0 * x, 0 * x),
@@ -73,6 +74,15 @@ def test_a_call_is_told_from_other_stereo(parties):
 
     assert [name for name, mix in CALLS.items() if not is_call(mix(*parties))] == []
     assert [name for name, mix in NOT_CALLS.items() if is_call(mix(sum(parties)))] == []
+
+
+def test_real_ambience_is_no_second_party(corpora):
+    speech = np.concatenate([*map(audio.load, audio.find_audio(corpora / "emodb")[100::300])])
+    for name in ("boat", "waves"):  # which swell and fade as speech does
+        whole = audio.load(corpora / f"noise/ambience/{name}.opus")
+        for noise in np.resize(whole, (3, len(speech))):
+            stereo = np.stack([speech, 0.1 * speech.std() / noise.std() * noise], axis=1)
+            assert not hold_different_speech(audio.Recording("", stereo, 16000)), name
 
 
 def test_a_segment_of_a_call_is_taken_from_the_party_who_speaks(parties):
@@ -92,12 +102,13 @@ def test_a_segment_of_a_call_is_taken_from_the_party_who_speaks(parties):
 
 def test_the_validator_lists_stereo_silent_and_upsampled_recordings(capsys):
     rng = np.random.default_rng(0)
-    a, b = turns(*rng.normal(0, 0.1, (2, 8000)))
+    a, _ = turns(*rng.normal(0, 0.1, (2, 8000)))
     narrow = soxr.resample(a, 16000, 8000)
     save("plain.wav", a)
     save("twice.wav", np.stack([a, a], axis=1))
     save("left.wav", np.stack([a, hiss(a, 0.001)], axis=1))
-    save("call.wav", np.stack([a, b], axis=1))
+    hum = 0.1 * sawtooth(2 * np.pi * 125 * np.arange(8000) / 16000)
+    save("call.wav", np.stack(turns(hum, hum), axis=1))
     save("phone.wav", narrow, 8000)
     save("stretched.wav", soxr.resample(narrow, 8000, 44100), 44100)
     names = sorted(path.stem for path in Path().glob("*.wav"))
