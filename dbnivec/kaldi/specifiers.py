@@ -70,7 +70,7 @@ def _split(specifier: str, allowed: set[str]) -> tuple[list[str], str]:
 
 
 def split_range(entry: str) -> tuple[str, str | None]:
-    found = _RANGE.fullmatch(entry)
+    found = entry.endswith("]") and _RANGE.fullmatch(entry)
     return (found[1], found[2]) if found else (entry, None)
 
 

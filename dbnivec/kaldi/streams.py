@@ -43,14 +43,18 @@ class Source:
         self._file = file
         self._ahead = b""
         self._at = 0
+        self._offset = 0  # of `_ahead`, in the file
 
     def seek(self, offset: int) -> None:
+        if 0 <= offset - self._offset < len(self._ahead):  # as with an scp of short entries
+            self._at = offset - self._offset
+            return
         if not self._file.seekable() or offset > os.fstat(self._file.fileno()).st_size:
             raise FormatError(
                 f"offset {offset} is not in the file; the scp is stale or the ark cut"
             )
         self._file.seek(offset)
-        self._ahead, self._at = b"", 0
+        self._ahead, self._at, self._offset = b"", 0, offset
 
     def peek(self, count: int) -> bytes:
         """The next `count` bytes, or all that are left, without consuming them."""
@@ -60,7 +64,7 @@ class Source:
             while missing > 0 and (piece := self._file.read(min(missing + _READ_AHEAD, _PIECE))):
                 pieces.append(piece)
                 missing -= len(piece)
-            self._ahead, self._at = b"".join(pieces), 0
+            self._ahead, self._at, self._offset = b"".join(pieces), 0, self._offset + self._at
         return self._ahead[self._at : self._at + count]
 
     def skip(self, count: int) -> None:
@@ -78,12 +82,13 @@ class Source:
 
     def take_array(self, dtype: np.dtype, count: int) -> np.ndarray:
         size = count * dtype.itemsize
-        if size > _PIECE:
+        if size > _PIECE or size < max(_READ_AHEAD, len(self._ahead) - self._at):
             return np.frombuffer(self.take(size), dtype).copy()
         array = np.empty(count, dtype)
-        target = array.data.cast("B") if count else memoryview(bytearray())
-        filled = min(size, len(self._ahead) - self._at)
-        target[:filled] = self.take(filled)
+        target = array.data.cast("B")
+        filled = len(self._ahead) - self._at
+        target[:filled] = self._ahead[self._at :]
+        self._ahead, self._at, self._offset = b"", 0, self._offset + self._at + size
         while filled < size and (received := self._file.readinto(target[filled:])):
             filled += received
         _require(size, filled)

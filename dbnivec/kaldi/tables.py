@@ -114,7 +114,7 @@ class EntryReader(ExitStack, Generic[T]):
         if not name:
             raise InputError("the line names no file; write `id file`")
         path, offset = split_offset(name)
-        with located(entry):
+        try:  # in place of `located`, which would take as long as reading a short vector
             if offset is None:
                 with open_input(name) as source:
                     value: Any = self._decode(source, objects.read_mode(source))
@@ -123,6 +123,8 @@ class EntryReader(ExitStack, Generic[T]):
                 source.seek(offset)
                 value = self._decode(source, objects.read_mode(source))
             return value if span is None else apply_range(value, span)  # type: ignore[return-value]
+        except FormatError as error:
+            raise InputError(f"{entry}: {error}") from None
 
     def _archive(self, path: str) -> Source:
         if path not in self._open:

@@ -267,3 +267,16 @@ def test_mistyped_specifiers(table, cause):
     write("ark:| gzip > a.gz", {"a": TEN_ROWS})
     with pytest.raises(InputError, match=cause):
         list(read_matrices(table))
+
+
+def test_an_scp_of_short_and_long_entries_in_any_order():
+    rng = np.random.default_rng(0)
+    sizes = rng.choice([0, 3, 40, 1000, 1100, 5000], 300)
+    vectors = {f"u{n}": rng.random(size, np.float32) for n, size in enumerate(sizes)}
+    kaldiio.save_ark("x.ark", vectors, scp="x.scp")
+    lines = Path("x.scp").read_text().splitlines(keepends=True)
+    for order in (lines, lines[::-1], lines[::2], rng.permutation(lines)):
+        Path("x.scp").write_text("".join(order))
+        found = dict(read_vectors("scp:x.scp"))
+        assert list(found) == [line.split()[0] for line in order]
+        assert all(np.array_equal(found[key], vectors[key]) for key in found)
