@@ -38,7 +38,7 @@ def run(args: Namespace) -> None:
     if id_list:
         chosen = _listed(data.utterances, id_list, "id" if args.utt_list else "speaker", args)
     else:
-        chosen = subset(data.utterances, args.number, args.rule or "spread")
+        chosen = subset(data.utterances, args.number, args.rule or "even")
     data.only(chosen).write_new(args.target)
     print(f"{args.target}: {len(chosen)} of {len(data.utterances)} utterances")
 

@@ -78,6 +78,7 @@ class DataDir:
             for stale in _other_lists(folder):
                 if stale.name not in self.others:
                     stale.unlink()
+            (folder / "frame_shift").unlink(missing_ok=True)
         self.write(folder)
 
 
@@ -89,13 +90,14 @@ def _other_lists(folder: Path) -> list[Path]:
 
 def back_up(folder: Path) -> Path | None:
     """Copy the lists to `.backup`, or to `.backup.2` and so on: an earlier copy is never lost."""
-    paths = [folder / name for name in (*LISTS, "spk2utt") if (folder / name).exists()]
+    known = (folder / name for name in (*LISTS, "spk2utt", "frame_shift"))
+    paths = [*filter(Path.exists, known), *_other_lists(folder)]
     if not paths:
         return None
     names = (f".backup.{number}".removesuffix(".1") for number in count(1))
     backup = next(folder / name for name in names if not (folder / name).exists())
     backup.mkdir()
-    for path in paths + _other_lists(folder):
+    for path in paths:
         shutil.copy2(path, backup)
     return backup
 
@@ -125,16 +127,16 @@ def by_speaker(utterances: Iterable[Utterance]) -> list[list[Utterance]]:
     return [groups[speaker] for speaker in sorted(groups)]
 
 
-def spread(items: Sequence, number: int) -> list:
+def evenly_spaced(items: Sequence, number: int) -> list:
     """Up to `number` of the items, evenly spaced."""
     number = min(number, len(items))
     return [items[(2 * i + 1) * len(items) // (2 * number)] for i in range(number)]
 
 
-def subset(utterances: list[Utterance], number: int, rule: str = "spread") -> list[Utterance]:
-    """`number` utterances by Kaldi's rules: spread, first, last, shortest, speakers, per-spk."""
+def subset(utterances: list[Utterance], number: int, rule: str = "even") -> list[Utterance]:
+    """`number` utterances by Kaldi's rules: even, first, last, shortest, speakers, per-spk."""
     if rule == "per-spk":
-        return [each for group in by_speaker(utterances) for each in spread(group, number)]
+        return [each for group in by_speaker(utterances) for each in evenly_spaced(group, number)]
     if number > len(utterances):
         raise InputError(f"cannot take {number} of {len(utterances)} utterances; ask for fewer")
     if rule == "speakers":
@@ -145,7 +147,7 @@ def subset(utterances: list[Utterance], number: int, rule: str = "spread") -> li
     if rule == "shortest":
         return sorted(utterances, key=_lengths(utterances).__getitem__)[:number]
     ends = {"first": utterances[:number], "last": utterances[len(utterances) - number :]}
-    return ends[rule] if rule in ends else spread(utterances, number)
+    return ends[rule] if rule in ends else evenly_spaced(utterances, number)
 
 
 def _lengths(utterances: list[Utterance]) -> dict[Utterance, float]:

@@ -8,6 +8,7 @@ import pytest
 from dbnivec.corpus.folds import assign_folds
 from dbnivec.corpus.listing import Corpus, read_corpus_dir, tidied
 from dbnivec.errors import InputError
+from dbnivec.kaldi.datadir import Utterance
 from dbnivec.kaldi.rearrange import DataDir, combine
 from dbnivec.pipeline.corpus import audio_by_stem, named_utterance
 from tests.conftest import ROOT
@@ -127,3 +128,12 @@ def test_iemocap_by_session_and_improvised(tmp_path):
         "Ses02F_impro01_F000": "fold2",
         "Ses02M-Ses02F_impro01_M000": "fold2",
     }
+
+
+def test_a_new_data_dir_backs_up_even_a_lone_list(tmp_path):
+    for name in ("utt2notes", "frame_shift"):
+        (tmp_path / name).write_text("mine")
+    DataDir([Utterance("u", "s", "u.wav")], {}, None).write_new(tmp_path)
+    for name in ("utt2notes", "frame_shift"):
+        assert (tmp_path / ".backup" / name).read_text() == "mine"
+        assert not (tmp_path / name).exists()
