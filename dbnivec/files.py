@@ -124,9 +124,9 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: not valid JSON ({error}); restore or remake it") from None
 
 
-def format_tsv(rows: Iterable[Iterable[object]]) -> str:
-    """Tab-separated lines in which a spreadsheet will take no cell for a formula."""
+def format_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
+    """Lines of TSV or CSV in which a spreadsheet will take no cell for a formula."""
     text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerows([_FORMULA.sub("'", str(cell)) for cell in row] for row in rows)
     return text.getvalue()

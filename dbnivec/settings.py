@@ -28,6 +28,8 @@ def parse(defaults: T, text: str, source: Path, section: str) -> T:
     try:
         values = tomllib.loads(text)
         own = {name: values.pop(name, {}) for name in PAPERS}[section]
+        if not isinstance(own, dict):
+            raise InputError(f"{section} is a section; write [{section}] above its keys")
         return override(override(defaults, values), own)
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{source}: {error}") from None

@@ -23,7 +23,7 @@ from dbnivec.errors import InputError
 from dbnivec.models.adaptation import FOLDS, Examples, fit_adapter, held_out_hypotheses
 from dbnivec.storage.bundle import DESCRIPTION, WEIGHTS, describe, locate, write_bundle
 
-TOLD = "before, among these classes"
+RESTRICTED = "before, among these classes"
 
 
 def arguments(parser: Parser) -> None:
@@ -51,7 +51,7 @@ def run(args: Namespace) -> None:
     groups, scheme = _groups(found)
     hypotheses = {"before": choose(examples.probabilities, old, old)}
     if set(old) - set(new) and set(old) & set(new):
-        hypotheses[TOLD] = choose(examples.probabilities, old, new)
+        hypotheses[RESTRICTED] = choose(examples.probabilities, old, new)
     hypotheses["after"] = np.array(new)[held_out_hypotheses(examples, groups, old, new, balanced)]
     figures = {name: accuracies(references, each) for name, each in hypotheses.items()}
     losses = _losses(figures)
@@ -105,7 +105,7 @@ def _groups(found: Analysed) -> tuple[np.ndarray, str]:
 
 
 def _losses(figures: dict[str, dict[str, Any]]) -> list[str]:
-    before, after = figures.get(TOLD, figures["before"]), figures["after"]
+    before, after = figures.get(RESTRICTED, figures["before"]), figures["after"]
     return [
         f"Adapting makes the model worse: held-out {key.upper()} falls from {before[key]:.1f} to "
         f"{after[key]:.1f}. Keep the old one, or check the labels and add clips."

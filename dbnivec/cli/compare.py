@@ -63,9 +63,9 @@ def _baseline(systems: Mapping[str, System], asked: str | None) -> str:
 def _notes(systems: Mapping[str, System]) -> list[str]:
     """What the runs say of themselves, with a run's name where it does not hold for all."""
     notes = {each.origin: each.notes for each in systems.values() if each.notes}
-    said = (
+    attributed = (
         note if all(note in other for other in notes.values()) else f"{origin.name}: {note}"
         for origin, own in notes.items()
         for note in filter(None, own)
     )
-    return list(dict.fromkeys(said))
+    return list(dict.fromkeys(attributed))

@@ -54,7 +54,9 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--seed", "--srand", type=natural, default=0, help="(default 0)")
 
     def add_encoding(self) -> None:
-        self.add_argument("--encoding", help="of the lists, such as gb18030 (default: detected)")
+        self.add_argument(
+            "--encoding", help="of lists and transcripts, such as gbk (default: detected)"
+        )
 
     def add_settings(self, defaults: Any, **renamed: str) -> None:
         """An option for each field of a settings dataclass; `settings()` collects them."""

@@ -39,7 +39,8 @@ class Outputs:
     ) -> None:
         """Keep what `write` makes, if anything: as `x`, or `x.new` if `x` holds something else."""
         with TemporaryDirectory() as scratch:
-            write(draft := Path(scratch) / f"draft{suffix}")
+            draft = Path(scratch) / f"draft{suffix}"
+            write(draft)
             if not draft.exists():
                 return
             content = draft.read_bytes()
@@ -47,7 +48,10 @@ class Outputs:
         stem = self._stems[utterance]
         spares = (f"{stem}.new{number if number > 1 else ''}" for number in count(1))
         stems = chain([stem], (each for each in spares if _folded(each) not in self._taken))
-        path = next(p for each in stems if _made_or_same(p := folder / (each + suffix), content))
+        for each in stems:
+            path = folder / (each + suffix)
+            if _made_or_same(path, content):
+                break
         if path.stem != stem:
             warn(f"{utterance.id}: is in {path}, since {stem}{suffix} holds something else")
         elif stem != short_name(utterance):

@@ -1,4 +1,4 @@
-"""Signs that a bundle has heard the set on which it is scored."""
+"""Signs that a bundle was trained on the set on which it is scored."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from dbnivec.corpus.folds import EVERYTHING
-from dbnivec.corpus.listing import Corpus
+from dbnivec.corpus.listing import TESTED_ON, Corpus
 from dbnivec.corpus.spellings import folded
 from dbnivec.files import read_json
-
-TESTED_ON = ", tested on "  # in the name of a corpus that was joined with --test-corpus
 
 
 def overlap_notes(

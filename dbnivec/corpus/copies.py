@@ -45,11 +45,11 @@ def find_copies(
         for root, (key, *_) in families.items()
         if key == root or (tags & _words(key) and not changes(key))
     }
-    heard = {speakers[key] for key in originals}
+    with_originals = {speakers[key] for key in originals}
     bare = {u.id for group in sets if originals.isdisjoint(u.id for u in group) for u in group}
     sources: dict[str, str] = {}
     for root, (first, *others) in families.items():
-        only_renamed = not changes(first) and speakers[first] not in heard
+        only_renamed = not changes(first) and speakers[first] not in with_originals
         if first in originals or first in bare or only_renamed:
             sources |= dict.fromkeys(others, first)
         else:

@@ -11,6 +11,7 @@ from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import LISTS, Utterance
 from dbnivec.kaldi.rearrange import DataDir
 
+TESTED_ON = ", tested on "  # in the name of a corpus that was joined with --test-corpus
 LIST_OF = {"label": "utt2label", "text": "text"}
 UNUSED_LISTS = ("cmvn.scp", "frame_shift", "spk2warp", "utt2num_frames", "utt2warp")
 
@@ -105,9 +106,9 @@ def tidied(corpus: Corpus, column: str | None) -> Corpus:
     The readers end with this, and so should a corpus from a recipe's own script.
     """
     _check_ids(corpus)
-    utterances = with_classes(corpus.everything)
-    lacking = [each.id for each in utterances if column and _lacks(each, column)]
-    utterances = [each for each in utterances if not (column and _lacks(each, column))]
+    everything = with_classes(corpus.everything)
+    lacking = [each.id for each in everything if _lacks(each, column)]
+    utterances = [each for each in everything if not _lacks(each, column)]
     if lacking and not utterances:
         raise InputError(f"{corpus.name}: no utterance has a {column}; fill them in")
     if column == "label":
@@ -148,15 +149,17 @@ def _check_ids(corpus: Corpus) -> None:
         seen[each.id] = each
 
 
-def _lacks(utterance: Utterance, column: str) -> bool:
-    return utterance.label is None if column == "label" else is_missing(utterance.text or "")
+def _lacks(utterance: Utterance, column: str | None) -> bool:
+    if column == "text":
+        return is_missing(utterance.text or "")
+    return column == "label" and utterance.label is None
 
 
 def join_for_testing(corpus: Corpus, test_corpus: Corpus) -> Corpus:
     """To train on all of one and test on all of the other, whatever folds they have themselves."""
     sides = {"train": corpus, "test": test_corpus}
     joined = Corpus(
-        f"{corpus.name}, tested on {test_corpus.name}",
+        f"{corpus.name}{TESTED_ON}{test_corpus.name}",
         corpus.everything,
         test_corpus.everything,
         {**corpus.skipped, **test_corpus.skipped},

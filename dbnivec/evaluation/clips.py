@@ -60,5 +60,5 @@ def _original(stretch: Utterance) -> list[str]:
     entry = str(stretch.wav)
     if is_command(entry) or split_offset(entry)[1] is not None:
         return []
-    end = f",{stretch.end:.3f}" * (stretch.end != -1)
+    end = "" if stretch.end == -1 else f",{stretch.end:.3f}"
     return [f"{Path(entry).absolute().as_uri()}#t={stretch.start:.3f}{end}"]

@@ -1,7 +1,5 @@
 """Any systems against any baseline, with tests that are corrected for their number."""
 
-import csv
-import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,16 +31,15 @@ def compare(
     tested = [figures for figures in systems.values() if "p" in figures]
     for figures, p in zip(tested, significance.holm([each["p"] for each in tested]), strict=True):
         figures["holm_p"] = p
-    said = np.concatenate(
-        [np.unique(r) for runs in answers.systems.values() for r in runs.values()]
-    )
+    hypotheses = [run for runs in answers.systems.values() for run in runs.values()]
+    foreign = np.setdiff1d(np.concatenate(hypotheses), references)
     return {
         "systems": systems,
         "baseline": baseline,
         "measure": measure,
         "scored": len(references),
         "speakers": len(names),  # 0 if they are not known
-        "foreign_classes": [answers.classes[each] for each in np.setdiff1d(said, references)],
+        "foreign_classes": [answers.classes[each] for each in foreign],
     }
 
 
@@ -60,36 +57,36 @@ def comparison_table(results: Results, noun: str, notes: Sequence[str] = ()) -> 
             for each in figures
         ],
     }
-    said = [*_method(results, noun), tables.sweep_note(results, measure), *notes]
+    sentences = [*_method(results, noun), tables.sweep_note(results, measure), *notes]
     title = f"Against {results['baseline']}, on {counted(results['scored'], noun)}"
-    return Table(title, tables.rows_of(columns), " ".join(filter(None, said)))
+    return Table(title, tables.rows_of(columns), " ".join(filter(None, sentences)))
 
 
 def _method(results: Results, noun: str) -> list[str]:
     speakers, comparisons = results["speakers"], len(results["systems"]) - 1
     units = counted(speakers, "speaker") if speakers > 1 else f"{noun}s"
-    said = [
+    sentences = [
         f"Per cent, with 95% jackknife intervals over {units}. p is from a two-sided paired "
         f"permutation test over the same, and Holm p is corrected for "
         f"{counted(comparisons, 'comparison')}; * marks one below {LEVEL}."
     ]
     if not speakers:
-        said.append(
+        sentences.append(
             f"The speakers are not known, so {noun}s are taken to be independent, which "
             "overstates the evidence if any share a speaker."
         )
     elif speakers == 1:
-        said.append("There is one speaker, so the tests say nothing of others.")
+        sentences.append("There is one speaker, so the tests say nothing of others.")
     elif (least := comparisons * 0.5 ** (speakers - 1)) >= LEVEL:
-        said.append(
+        sentences.append(
             f"The speakers are too few to show a difference: no Holm p can be below "
             f"{min(least, 1):.3g}."
         )
     if foreign := ", ".join(results["foreign_classes"]):
-        said.append(f"No reference is {foreign}, so such a hypothesis counts as wrong.")
+        sentences.append(f"No reference is {foreign}, so such a hypothesis counts as wrong.")
     if any(each["seeds"] > 1 for each in results["systems"].values()):
-        said.append("A system with several seeds has their mean.")
-    return said
+        sentences.append("A system with several seeds has their mean.")
+    return sentences
 
 
 def comparison_csv(results: Results) -> str:
@@ -103,7 +100,4 @@ def comparison_csv(results: Results) -> str:
         shares += [each["gain"], *each["interval"]] if "gain" in each else []
         ps = [f"{each[name]:.6g}" for name in ("p", "holm_p")] if "p" in each else [""] * 5
         rows.append([system, *(f"{x:z.4f}" for x in shares), *ps, each["seeds"], *shared.values()])
-    text = io.StringIO()
-    without_formulas = csv.reader(io.StringIO(format_tsv(rows)), delimiter="\t")
-    csv.writer(text, lineterminator="\n").writerows(without_formulas)
-    return text.getvalue()
+    return format_tsv(rows, delimiter=",")

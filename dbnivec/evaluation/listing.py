@@ -23,12 +23,12 @@ class Listing:
 
 
 def list_items(answers: Answers, probabilities: Mapping[str, np.ndarray]) -> Listing:
-    said = {name: next(iter(runs.values())) for name, runs in answers.systems.items()}
-    right = {name: hypotheses == answers.references for name, hypotheses in said.items()}
-    errors = {name: _ranked(~right[name], probabilities[name]) for name in said}
+    labels = {name: next(iter(runs.values())) for name, runs in answers.systems.items()}
+    right = {name: hypotheses == answers.references for name, hypotheses in labels.items()}
+    errors = {name: _ranked(~right[name], probabilities[name]) for name in labels}
     pairs = {
-        (a, b): _ranked(said[a] != said[b], probabilities[a] + probabilities[b])
-        for a, b in combinations(said, 2)
+        (a, b): _ranked(labels[a] != labels[b], probabilities[a] + probabilities[b])
+        for a, b in combinations(labels, 2)
     }
     chosen = _in_turn(errors.values(), MOST_ERRORS) | _in_turn(pairs.values(), MOST_DISAGREEMENTS)
     row_of = {item: row for row, item in enumerate(sorted(chosen))}

@@ -144,7 +144,7 @@ def _file(path: Path, encoding: str | None) -> System:
         speakers = _listed_speakers(exp, ids) if is_named_by_folder else {}
     run = Predictions(path, ids, columns["reference"], columns["hypothesis"], np.ones(len(ids)))
     origin = _work(folder.parent) if is_named_by_folder else folder
-    return System(name + f" seed {seed}" * (seed is not None), origin, {0: run}, speakers)
+    return System(name if seed is None else f"{name} seed {seed}", origin, {0: run}, speakers)
 
 
 def _columns(path: Path, encoding: str | None) -> dict[str, list[str]]:

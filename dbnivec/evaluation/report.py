@@ -64,7 +64,8 @@ def render(
 
     pages = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    note = f"The first {MOST_SKIPPED_ROWS}; see skipped.tsv." * (len(skipped) > MOST_SKIPPED_ROWS)
+    is_cut = len(skipped) > MOST_SKIPPED_ROWS
+    note = f"The first {MOST_SKIPPED_ROWS}; see skipped.tsv." if is_cut else ""
     return pages.get_template("report.html").render(
         title=title,
         summary=summary,

@@ -199,7 +199,8 @@ def read_waves(
         if not isinstance(clip, InputError):
             yield each, clip.samples
         elif clip is not unreadable:  # a recording's fault is told once, not for each segment
-            _blame(each, unreadable := clip, faults)
+            unreadable = clip
+            _blame(each, clip, faults)
 
 
 def read_features(

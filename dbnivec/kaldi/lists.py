@@ -67,6 +67,7 @@ def check_key(key: str, place: object) -> None:
 
 def refuse(faults: list[str]) -> None:
     """Raise all faults as one error, a line each."""
+    if len(faults) > 1:
+        raise InputError("\n".join([f"{len(faults)} faults", *faults]))
     if faults:
-        count = [f"{len(faults)} faults"] * (len(faults) > 1)
-        raise InputError("\n".join(count + faults))
+        raise InputError(faults[0])

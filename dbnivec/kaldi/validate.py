@@ -85,7 +85,7 @@ def _oddities(recording: Recording) -> Iterator[str]:
     levels = [each.std() for each in recording.samples.T]
     if len(levels) > 1:
         kind = "stereo" if len(levels) == 2 else f"{len(levels)} channels"
-        yield kind + ", with different speech on each" * hold_different_speech(recording)
+        yield f"{kind}, with different speech on each" if hold_different_speech(recording) else kind
     for number, level in enumerate(levels):
         if level < max(1, SILENT * max(levels)):
             yield f"channel {number} is silent" if len(levels) > 1 else "silent"

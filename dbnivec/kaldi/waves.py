@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import repeat
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,9 +127,9 @@ def clip_of(
     source: str | Path | np.ndarray, source_rate: int, rate: int, channel: int | None = None
 ) -> Clip:
     """The whole of a file, or of an array at `source_rate`."""
-    if isinstance(source, np.ndarray):
-        return _clipper(audio.Recording.from_array(source, source_rate), rate)(channel)
-    return _clipper(audio.read(Path(source)), rate)(channel)
+    if isinstance(source, str | PathLike):
+        return _clipper(audio.read(Path(source)), rate)(channel)
+    return _clipper(audio.Recording.from_array(source, source_rate), rate)(channel)
 
 
 def _clipper(recording: audio.Recording, rate: int) -> Callable[..., Clip]:
@@ -152,7 +153,7 @@ def _clipper(recording: audio.Recording, rate: int) -> Callable[..., Clip]:
             return sides if both_speak else []
 
         if channel is not None:
-            return Clip(recording, side(channel), list)
+            return Clip(recording, side(channel), lambda: [])
         if start is not None and is_call() and len(side(loudest)):  # whose turn is it?
             return Clip(recording, max(map(side, numbers), key=np.var), parties)
         return Clip(recording, side(loudest), parties)

@@ -54,7 +54,7 @@ def test_the_tables_test_is_paired():
     assert gain["p"] < 0.001 < gain["z_test_p"]
 
 
-def test_seeds_give_mean_and_spread():
+def test_seeds_give_mean_and_standard_deviation():
     references, speakers, noise = random_items(0)
     figures = summarise(answers(references, x=[noise, -noise]), speakers, "x")["systems"]["x"]
     each = [run["ua"] for run in figures["seeds"].values()]
