@@ -17,8 +17,7 @@ COLUMNS = {
 
 def show(answers: Iterable[Answer], form: str, model: Any) -> int:
     """Print the answers, and the faults to standard error. Returns the number of faults."""
-    extra = ["channel"] * (model.task == "emotion")  # last, so that it moves no other column
-    table, faults = [[*COLUMNS[model.task], *model.classes, *extra]], 0
+    table, faults = [[*COLUMNS[model.task], *model.classes]], 0
     if form == "tsv":
         print(format_tsv(table), end="")
     for answer in answers:
@@ -29,9 +28,9 @@ def show(answers: Iterable[Answer], form: str, model: Any) -> int:
         if form == "json":
             print(json.dumps(answer, ensure_ascii=False), flush=True)
         elif form == "tsv":
-            print(format_tsv(_rows(answer, model, extra, digits=6)), end="", flush=True)
+            print(format_tsv(_rows(answer, model, digits=6)), end="", flush=True)
         else:
-            table += _rows(answer, model, extra, digits=2)
+            table += _rows(answer, model, digits=2)
     if table[1:]:
         print(aligned(table))
     return faults
@@ -44,7 +43,7 @@ def _as_text(name: str) -> str:
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _rows(answer: Answer, model: Any, extra: list[str], digits: int) -> Iterator[list[str]]:
+def _rows(answer: Answer, model: Any, digits: int) -> Iterator[list[str]]:
     for part in _parts(answer):
         cells = {"file": answer["file"], **part}
         texts = {name: str(value) for name, value in cells.items() if value is not None}
@@ -52,21 +51,18 @@ def _rows(answer: Answer, model: Any, extra: list[str], digits: int) -> Iterator
         yield [
             *(texts.get(name, "") for name in COLUMNS[model.task]),
             *(f"{scores[name]:.{digits}f}" if scores else "" for name in model.classes),
-            *(texts.get(name, "") for name in extra),
         ]
 
 
-def _parts(answer: Answer) -> list[Answer]:
-    """What gets a row: each syllable, or the whole and each window, for each channel of a call."""
-    if "error" in answer:
-        return []
+def _parts(answer: Answer) -> Iterator[Answer]:
+    """What gets a row: each syllable; or the whole and each window, then those of each channel."""
     if "syllables" in answer:
-        return answer["syllables"] or [{"tone": NO_SPEECH}]
-    return [
-        {"channel": side.get("channel")} | part
-        for side in answer.get("channels", [answer])
-        for part in (side, *side.get("windows", []))
-    ]
+        yield from answer["syllables"] or [{"tone": NO_SPEECH}]
+    elif "error" not in answer:
+        yield from [answer, *answer.get("windows", [])]
+        for side in answer.get("channels", []):
+            name = f"{answer['file']} (channel {side['channel']})"
+            yield from ({"file": name} | part for part in _parts(side))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

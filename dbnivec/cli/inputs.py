@@ -4,7 +4,6 @@ That is files, folders, a wav.scp, a data dir or a spreadsheet, and transcripts 
 """
 
 import os
-import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,8 +17,8 @@ import numpy as np
 from dbnivec.audio.folders import SUFFIXES, walk
 from dbnivec.cli.options import Parser, positive
 from dbnivec.cli.streaming import in_order, warn
+from dbnivec.cli.transcripts import read_transcript
 from dbnivec.errors import InputError
-from dbnivec.files import read_text
 from dbnivec.kaldi.datadir import Utterance, survey
 from dbnivec.kaldi.lists import read_list
 from dbnivec.kaldi.waves import Clip, blame, file_entry, read_clips
@@ -30,9 +29,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+BAD_FILE = "bad file"
 TRANSCRIPTS = (".lab", ".txt", ".LAB", ".TXT")  # the first that is there is taken
-_TIMED_LINE = re.compile(r"\s*\d[\d.]*\s+\d[\d.]*\s+(\S.*)")  # as HTK and Audacity write labels
-_PAUSES = ("sil", "sp", "pau")
 
 
 class Fault(NamedTuple):
@@ -68,25 +66,26 @@ def read_inputs(names: Iterable[str], encoding: str | None = None) -> list[Utter
 
 
 def read_labelled(path: Path, column: str, encoding: str | None = None) -> "Corpus":
-    """A DATA argument: a spreadsheet or a data dir that gives each `label`, or each `text`."""
-    from dbnivec.corpus import spreadsheet
-    from dbnivec.corpus.headers import find_columns
-    from dbnivec.corpus.listing import read_corpus_dir, tidied
-    from dbnivec.corpus.spellings import SPLITS, folded
+    """A DATA argument: a spreadsheet or a data dir that gives each `label`, or each `text`.
 
-    needed = None if column == "text" else column  # a text may lie beside the audio instead
+    A text may lie beside the audio instead. If it cannot be read, it is `skipped` as a BAD_FILE.
+    """
+    from dbnivec.corpus.listing import read_corpus_dir, tidied
+    from dbnivec.corpus.spreadsheet import read_spreadsheet
+
     if path.is_dir():
-        corpus = read_corpus_dir(path, needed, encoding)
+        corpus = read_corpus_dir(path, None if column == "text" else column, encoding)
     else:
-        corpus = spreadsheet.read_spreadsheet(path, needed, encoding, need_speakers=False)
-    if needed:
+        corpus = read_spreadsheet(path, column, encoding, training=False)
+    if column == "label":
         return corpus
-    texts = [replace(each, text=transcript(each, encoding)) for each in corpus.everything]
-    further = find_columns(list(corpus.columns))  # where a list of paths keeps any split
-    split = list(corpus.columns.values())[further["split"]] if "split" in further else {}
-    test = {key for key, name in split.items() if SPLITS.get(folded(name)) == "test"}
-    train, tested = ([x for x in texts if (x.id in test) == side] for side in (False, True))
-    return tidied(replace(corpus, utterances=train, test=tested or None), column)
+    with_texts, skipped = [], dict(corpus.skipped)
+    for each in corpus.everything:
+        try:
+            with_texts.append(replace(each, text=transcript(each, encoding)))
+        except (InputError, OSError) as error:
+            skipped[each.id] = f"{BAD_FILE}: {error}"
+    return tidied(replace(corpus.with_utterances(with_texts), skipped=skipped), column)
 
 
 def _listed(name: str, encoding: str | None) -> Sequence[Utterance | Fault]:
@@ -101,7 +100,9 @@ def _listed(name: str, encoding: str | None) -> Sequence[Utterance | Fault]:
         from dbnivec.corpus import spreadsheet
 
         if path.suffix.lower() in spreadsheet.SUFFIXES:
-            return spreadsheet.read_spreadsheet(path, None, encoding).everything
+            faults: list[str] = []
+            rows = spreadsheet.read_spreadsheet(path, None, encoding, training=False, faults=faults)
+            return [*(Fault(name, each) for each in faults), *rows.everything]
     return [_from_file(name)]
 
 
@@ -144,11 +145,7 @@ def transcript(utterance: Utterance, encoding: str | None = None) -> str | None:
     beside = map(audio.with_suffix, TRANSCRIPTS)
     if (path := next(filter(Path.is_file, beside), None)) is None:
         return None
-    lines = read_text(path, encoding).strip().splitlines()
-    timed = [found[1].strip() for line in lines if (found := _TIMED_LINE.fullmatch(line))]
-    if len(timed) == len(lines):
-        lines = [label for label in timed if label not in _PAUSES]
-    return " ".join(" ".join(lines).split()) or None
+    return read_transcript(path, encoding) or None
 
 
 def short_name(utterance: Utterance) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
-from dbnivec.cli.inputs import Fault, apply, one_party, read_labelled
+from dbnivec.cli.inputs import BAD_FILE, Fault, apply, one_party, read_labelled
 from dbnivec.cli.overlap import overlap_notes
 from dbnivec.cli.streaming import warn
 from dbnivec.corpus.spellings import folded
@@ -23,8 +23,6 @@ from dbnivec.kaldi.waves import Clip
 from dbnivec.models.analysis import Analysis
 from dbnivec.storage.bundle import NO_SPEECH, describe, locate
 from dbnivec.tone.syllables import syllable_id
-
-BAD_FILE = "bad file"
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Analysed:
         return BAD_FILE in self.skips
 
 
-class _One(NamedTuple):
+class _Result(NamedTuple):
     waveform: str
     analysis: Analysis
     syllables: list[SyllableItem]
@@ -57,8 +55,12 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
     for remark in corpus.remarks:
         if "--folds" not in remark:
             print(remark, file=sys.stderr)
-    testing, spelling = command == "evaluate", {folded(name): name for name in model.classes}
-    side = (testing and corpus.test) or corpus.utterances
+    for key, reason in corpus.skipped.items():
+        if reason.startswith(BAD_FILE):
+            Fault(key, reason).shown(command)
+    spelling = {folded(name): name for name in model.classes}
+    testing = command == "evaluate"
+    side = corpus.test if testing and corpus.test else corpus.utterances
     skipped = dict.fromkeys((each.id for each in corpus.everything), "other side of the split")
     skipped |= {**corpus.skipped, **dict.fromkeys(corpus.sources, "augmented copy")}
     wanted = [
@@ -67,15 +69,15 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
         if each.id not in corpus.sources
     ]
 
-    def work(utterance: Utterance, clip: Clip) -> _One | NoSpeech:
+    def work(utterance: Utterance, clip: Clip) -> _Result | NoSpeech:
         try:
-            one = _analyse_one(model, utterance, one_party(utterance, clip))
+            one = _analyse_utterance(model, utterance, one_party(utterance, clip))
         except NoSpeech as reason:
             return NoSpeech(str(reason))  # without its traceback, which holds the audio
         lean = one.analysis._replace(embedding=np.zeros((len(one.syllables) or 1, 0)))
         return one._replace(analysis=lean) if testing else one  # scoring needs no embeddings
 
-    kept: dict[Utterance, _One] = {}
+    kept: dict[Utterance, _Result] = {}
     for each in apply(work, wanted, model.sample_rate, args.channel, args.num_threads):
         if isinstance(each, Fault):
             skipped[each.id] = f"{BAD_FILE}: {each.shown(command).message}"
@@ -110,10 +112,10 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
     )
 
 
-def _analyse_one(model: Any, utterance: Utterance, samples: np.ndarray) -> _One:
+def _analyse_utterance(model: Any, utterance: Utterance, samples: np.ndarray) -> _Result:
     waveform = xxhash.xxh3_64_hexdigest(samples.tobytes())
     if model.task == "emotion":
-        return _One(waveform, model.analyse(samples), [])
+        return _Result(waveform, model.analyse(samples), [])
     found = model.recognise(samples, utterance.text)
     if found.written[0].tone is None:
         raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
@@ -123,7 +125,7 @@ def _analyse_one(model: Any, utterance: Utterance, samples: np.ndarray) -> _One:
             zip(found.written, found.times, strict=True)
         )
     ]
-    return _One(waveform, found.analysis, syllables)
+    return _Result(waveform, found.analysis, syllables)
 
 
 def choose(probabilities: np.ndarray, classes: Sequence[str], among: Sequence[str]) -> np.ndarray:

@@ -14,7 +14,7 @@ from typing import Any
 import dbnivec
 from dbnivec.audio import FULL_SCALE
 from dbnivec.cli.answers import FORMATS, show
-from dbnivec.cli.inputs import Fault, add_model_arguments, apply, read_inputs, transcript
+from dbnivec.cli.inputs import Fault, add_model_arguments, apply, one_party, read_inputs, transcript
 from dbnivec.cli.options import Parser
 from dbnivec.cli.outputs import Outputs
 from dbnivec.errors import InputError
@@ -61,7 +61,7 @@ def _tones(
 ) -> Answer:
     from dbnivec.tone import display
 
-    samples, text = clip.samples, args.text or transcript(utterance, args.encoding)
+    samples, text = one_party(utterance, clip), args.text or transcript(utterance, args.encoding)
     answer = model.predict(samples / FULL_SCALE, text, sample_rate=model.sample_rate)
     if args.textgrid:
         seconds = len(samples) / model.sample_rate

@@ -18,37 +18,56 @@ from dbnivec.kaldi.lists import refuse
 
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 
+_NOT_USED_WITH = {"label": ["text", "pinyin"], "text": ["label"], None: ["split", "fold"]}
+
 Row = Mapping[str, str]  # by the usual names of the columns
 
 
 def read_spreadsheet(
-    path: Path, column: str | None, encoding: str | None = None, *, need_speakers: bool = True
+    path: Path,
+    column: str | None,
+    encoding: str | None = None,
+    *,
+    training: bool = True,
+    faults: list[str] | None = None,
 ) -> Corpus:
-    """`column` is what each row must give: `label`, `text`, or None for nothing but a path.
+    """`column` is what the rows are read for: `label`, `text`, or None for nothing but a path.
 
-    Without a speaker column, each utterance is its own speaker, as in Kaldi. Refuses with all
-    faulty lines at once.
+    Only for `training` must each row name a speaker, give its text, and have its file there.
+    Without a speaker, an utterance is its own, as in Kaldi. Faulty lines are refused all at once,
+    or else left out and noted in `faults`.
     """
-    needed = ["path", *["speaker"] * bool(column and need_speakers), *filter(None, [column])]
+    needed = ["path"]
+    if training and column:
+        needed += ["speaker", column]
+    elif column == "label":
+        needed += [column]
     cells = read_cells(path, needed, encoding)
+    if not cells.rows:
+        raise InputError(f"{path}: has a header but no rows; add some")
     header, columns = cells.header, find_columns(cells.header)
-    for name in {"label": ["text", "pinyin"], "text": ["label"], None: ["split", "fold"]}[column]:
+    for name in _NOT_USED_WITH[column]:
         columns.pop(name, None)
-    further = _further_columns(path, cells, columns, trains=column is not None)
+    further = _further_columns(path, cells, columns, is_scored=column is not None)
     rows = {n: {name: row[i] for name, i in columns.items()} for n, row in cells.rows.items()}
     units = {name: time[1] for name, i in columns.items() if (time := time_of(header[i]))}
     mark = _decimal_mark(path, rows)
-    utterances, tested, faults = {}, set(), []
+    utterances, tested, problems = {}, set(), []
     for number, row in rows.items():
         try:
             _check_filled(row, needed)
             times = {k: _seconds(row[k], mark, unit) for k, unit in units.items() if row[k]}
-            tested |= {number} if _split(row) == "test" else set()
-            utterances[number] = _utterance(row, path.parent, _span(times), f"{path}:{number}")
+            if _split(row) == "test":
+                tested.add(number)
+            audio = _audio_path(row["path"], path.parent, must_exist=training)
+            utterances[number] = _utterance(row, audio, _span(times), f"{path}:{number}")
         except (ValueError, OSError) as error:
-            faults.append(f"{path}:{number}: {error}")
-    named = dict(zip(utterances, _named([*utterances.values()], path.parent, faults), strict=True))
-    refuse(faults if faults or named else [f"{path}: has a header but no rows; add some"])
+            problems.append(f"{path}:{number}: {error}")
+    named = _named(utterances, path.parent, problems)
+    if faults is None or not named:
+        refuse(problems)
+    else:
+        faults += problems
 
     def by_id(index: int) -> dict[str, str]:
         values = {each.id: " ".join(cells.rows[n][index].split()) for n, each in named.items()}
@@ -63,7 +82,7 @@ def read_spreadsheet(
         columns={name: by_id(index) for name, index in further.items()},
         remarks=usage_remarks(path, [_as(header[i], used[i]) for i in sorted(used)], [*further]),
     )
-    return tidied(corpus, column)
+    return tidied(corpus, column if column in needed else None)
 
 
 def _as(cell: str, name: str) -> str:
@@ -71,13 +90,13 @@ def _as(cell: str, name: str) -> str:
 
 
 def _further_columns(
-    path: Path, cells: Cells, columns: Mapping[str, int], trains: bool
+    path: Path, cells: Cells, columns: Mapping[str, int], is_scored: bool
 ) -> dict[str, int]:
     """The places of the other columns that hold anything. Refuses one that may have to be used."""
     cures, times = {}, columns.keys() & TIMES
     if len(times) < 2:
         cures["time"] = "give start and end (or duration), in seconds"
-    if trains and not columns.keys() & {"split", "fold"}:
+    if is_scored and not columns.keys() & {"split", "fold"}:
         cures |= {"split": "call it split, and write train or test", "fold": "call it fold"}
     further = {"session": columns["session"]} if "session" in columns else {}
     for index, cell in enumerate(cells.header):
@@ -107,18 +126,23 @@ def _transcript(row: Row) -> str:
     return " ".join(text.split())
 
 
-def _utterance(row: Row, folder: Path, span: tuple[float, float], origin: str) -> Utterance:
-    written = re.sub("^~/", lambda _: f"{Path.home()}/", row["path"].replace("\\", "/"))
-    spellings = [written, row["path"], *(unicodedata.normalize(f, written) for f in ("NFC", "NFD"))]
-    audio = next((folder / each for each in spellings if (folder / each).is_file()), None)
-    if audio is None:
+def _audio_path(cell: str, folder: Path, must_exist: bool) -> Path:
+    """Lists move between Windows, macOS and Linux, which spell one path in different ways."""
+    written = re.sub("^~/", lambda _: f"{Path.home()}/", cell.replace("\\", "/"))
+    spellings = [written, cell, *(unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
+    found = next((each for each in spellings if (folder / each).is_file()), None)
+    if must_exist and not found:
         raise ValueError(f"there is no file {folder / written}; paths count from the list's folder")
+    return Path(os.path.normpath(folder / (found or written)))
+
+
+def _utterance(row: Row, audio: Path, span: tuple[float, float], origin: str) -> Utterance:
     label = folded(row.get("label", ""))
     return Utterance(
         id="_".join(row.get("id", "").split()),
         speaker="_".join(unicodedata.normalize("NFC", row.get("speaker", "")).split()),
-        wav=wav_entry(Path(os.path.normpath(audio))),
-        recording=os.path.normpath(audio),
+        wav=wav_entry(audio),
+        recording=str(audio),
         start=span[0],
         end=span[1],
         label=label.removesuffix(".") if label else None,
@@ -167,24 +191,24 @@ def _split(row: Row) -> str:
     return SPLITS[split]
 
 
-def _named(utterances: Sequence[Utterance], folder: Path, faults: list[str]) -> list[Utterance]:
-    """With ids, and with times only if some row has any."""
+def _named(by_line: dict[int, Utterance], folder: Path, faults: list[str]) -> dict[int, Utterance]:
+    """With ids, with times only if some row has any, and without the rows that repeat another."""
+    utterances = by_line.values()
     spelling = one_spelling(each.speaker for each in utterances)
     stems = Counter(Path(str(path)).stem for path in {each.recording for each in utterances})
     segmented = any((each.start, each.end) != (0, -1) for each in utterances)
-    named, seen = [], dict[object, Utterance]()
-    for each in utterances:
+    named, origins = {}, dict[object, str]()
+    for number, each in by_line.items():
         audio = Path(str(each.recording))
         name = audio.stem if stems[audio.stem] == 1 else os.path.relpath(audio, folder)
         recording = re.sub(r"[\s/]", "_", name)
-        speaker = f"{spelling[each.speaker]}-" * bool(each.speaker)
-        times = f"-{round(1000 * (each.start or 0)):08d}" * segmented
-        key = each.id or f"{speaker}{recording}{times}"
-        each = replace(each, id=key, speaker=each.speaker or key)
-        for mark in (each.id, (audio, each.start, each.end)):
-            if (first := seen.setdefault(mark, each)) is not each:
-                faults.append(f"{each.origin}: repeats the audio or id of {first.origin}; keep one")
-                break
-        whole = replace(each, recording=None, start=None, end=None)
-        named.append(replace(each, recording=recording) if segmented else whole)
+        speaker = f"{spelling[each.speaker]}-" if each.speaker else ""
+        start = f"-{round(1000 * (each.start or 0)):08d}" if segmented else ""
+        key, stretch = each.id or f"{speaker}{recording}{start}", (audio, each.start, each.end)
+        if first := origins.get(key) or origins.get(stretch):
+            faults.append(f"{each.origin}: repeats the audio or id of {first}; keep one")
+            continue
+        origins[key] = origins[stretch] = each.origin
+        each = replace(each, id=key, speaker=each.speaker or key, recording=recording)
+        named[number] = each if segmented else replace(each, recording=None, start=None, end=None)
     return named

@@ -35,14 +35,14 @@ def test_classes_that_only_one_side_has_and_unusable_files(listed, command):
     Path("bad.wav").write_text("not audio")
     save("silent.wav", np.zeros(8000, np.int16))
     shutil.copy("0.wav", "sp0.9-0.wav")
-    others = [[f"{name}.wav", "s0", "angry"] for name in ("bad", "silent", "sp0.9-0")]
+    others = [[f"{name}.wav", "s0", "angry"] for name in ("bad", "gone", "silent", "sp0.9-0")]
     sheet = write_csv(Path("set.csv"), listed + others)
     printed = command("evaluate", "--model=emotion", "--out=out", sheet, ok=False)
     found, answers = results(), [dbnivec.load("emotion").predict(path) for path, *_ in listed]
-    assert found["skipped_by_reason"] == {"bad file": 1, "no speech": 1, "augmented copy": 1}
+    assert found["skipped_by_reason"] == {"bad file": 2, "no speech": 1, "augmented copy": 1}
     assert found["model_lacks"] == ["=odd"] and "The model lacks =odd" in printed
     assert found["set_lacks"] == ["disgusted", "fearful", "happy"]
-    assert "training corpus" not in printed and len(rows(Path("out/skipped.tsv"))) == 3
+    assert "training corpus" not in printed and len(rows(Path("out/skipped.tsv"))) == 4
 
     def assert_scores(figures, references, hypotheses):
         ua = recall_score(references, hypotheses, labels=[*set(references)], average="macro")
@@ -93,8 +93,11 @@ def test_tones_from_transcripts_beside_the_audio_and_only_the_test_rows(command)
     for name, text in {"a": "ma1 ma3", "b": "ma4", "c": "ma2", "d": "ma"}.items():
         record(Path(f"{name}.wav"), text.replace("ma", "ma1") if name == "d" else text, 1)
         Path(f"{name}.txt").write_text(text)
-    lines = [[f"{name}.wav", "train" if name == "c" else "Test"] for name in "abcd"]
+    shutil.copy("a.wav", "e.wav")
+    Path("e.txt").write_bytes(b"\x81")
+    lines = [[f"{name}.wav", "train" if name == "c" else "Test"] for name in "abcde"]
     sheet = write_csv(Path("set.csv"), lines, "path,split")
-    assert "has no tones" in command("evaluate", "--model=tone", "--out=out", sheet, ok=False)
+    printed = command("evaluate", "--model=tone", "--out=out", sheet, ok=False)
+    assert "has no tones" in printed and "e.txt: cannot tell how" in printed
     found = [(row["id"], row["reference"]) for row in rows(Path("out/predictions.tsv"))]
     assert found == [("a-000", "1"), ("a-001", "3"), ("b-000", "4")]

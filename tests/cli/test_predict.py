@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from praatio import textgrid
 import dbnivec
 from dbnivec import audio
 from dbnivec.cli import main
-from dbnivec.cli.inputs import read_inputs, read_labelled
+from dbnivec.cli.inputs import read_inputs, read_labelled, transcript
 from tests.kaldi.test_audio_formats import encode
 from tests.kaldi.test_channels import turns
 from tests.kaldi.tools import save
@@ -74,11 +75,15 @@ def test_each_party_of_a_call_gets_the_answer_that_it_would_get_alone(predict):
     assert twice == {"file": "twice.wav", **alone[1]}
     assert predict("emotion", "--channel=0", "call.wav") == [{"file": "call.wav", **alone[0]}]
 
-    expected = [("0", alone[0]["label"]), ("1", alone[1]["label"])]
+    files = ["call.wav", "call.wav (channel 0)", "call.wav (channel 1)"]
+    expected = [(file, alone[n]["label"]) for file, n in zip(files, (1, 0, 1), strict=True)]
     rows = csv.DictReader(predict("emotion", "call.wav", form="tsv"), delimiter="\t")
-    assert [(row["channel"], row["label"]) for row in rows] == expected
-    header, *rows = map(str.split, predict("emotion", "call.wav", form="table"))
-    assert header[-1] == "channel" and [(row[-1], row[1]) for row in rows] == expected
+    assert [(row["file"], row["label"]) for row in rows] == expected
+    assert rows.fieldnames == ["file", "start", "end", "label", *alone[0]["scores"]]
+    _, *lines = predict("emotion", "call.wav", form="table")
+    assert [tuple(re.split("  +", line)[:2]) for line in lines] == expected
+    predict("tone", "--text=ma", "call.wav")
+    assert "choose with --channel" in predict.stderr
 
 
 def test_every_way_of_listing_gives_the_same_answers(predict):
@@ -95,21 +100,46 @@ def test_every_way_of_listing_gives_the_same_answers(predict):
     model = dbnivec.load("tone")
     expected = [model.predict(f"in/{n}.wav", SENTENCES[n])["syllables"] for n in (0, 1)]
 
-    def heard(*words):
+    def syllables(*words):
         return [each.get("syllables") for each in predict("tone", *words)]
 
-    assert heard("list.csv") == heard("wav.scp") == heard(".") == expected
+    assert syllables("list.csv") == syllables("wav.scp") == syllables(".") == expected
     write(
         segments="a r0 0 -1\nb r1 0 -1\n", utt2spk="a s\nb s\n", wav_scp="r0 in/0.wav\nr1 in/1.wav"
     )
-    assert heard(".") == expected
+    assert syllables(".") == expected
     Path("in/0.txt").write_bytes(f"{SENTENCES[0]}\r\n".encode("utf-16"))
     Path("in/1.lab").write_text("0 10 sil\n10 20 爸爸\n20 30 读\n30 40 历史\n40 50 书\n", "utf-8")
-    assert heard("in") == heard("in/0.wav", "in/1.wav") == heard("paths.csv") == expected
+    assert (
+        syllables("in") == syllables("in/0.wav", "in/1.wav") == syllables("paths.csv") == expected
+    )
     assert predict.stderr == ""
     assert [each.text for each in read_labelled(Path("paths.csv"), "text").everything] == [
         *texts.values()
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("gbk", "妈 马 一 十 是 好 你好 谢谢 一十 八"),
+        ("big5", "馬 一 十 是 好 你好"),
+        ("utf-8", "妈 é à mā"),
+    ],
+)
+def test_a_transcript_of_one_word_is_read_as_saved(predict, encoding, texts):
+    Path("a.wav").touch()
+    for text in texts.split():
+        Path("a.txt").write_bytes(f"{text}\r\n".encode(encoding))
+        assert transcript(*read_inputs(["a.wav"])) == text
+
+
+def test_a_lone_character_that_fits_two_encodings_is_shown_or_refused(predict):
+    say("a.wav", "ma1").with_suffix(".txt").write_bytes("妈".encode("gbk"))
+    (found,) = predict("tone", "a.wav")
+    assert found["syllables"][0]["character"] == "妈" and "taken to say 妈" in predict.stderr
+    Path("a.txt").write_bytes("媽".encode("big5"))  # which as GBK is 洱
+    assert "--encoding" in predict("tone", "a.wav")[0]["error"]
 
 
 def test_labels_and_speakers_come_with_a_data_dir_or_a_spreadsheet(predict):
@@ -132,6 +162,16 @@ def test_a_bad_argument_or_segment_costs_no_other_its_answer(predict):
     assert [each["file"] for each in found if "label" in each] == ["a"] and len(found) == 6
     assert "segments:2: b: " in predict.stderr and "segments:3: c: " in predict.stderr
     assert predict.stderr.count("none.wav") == 1 and predict.failed
+
+
+def test_a_bad_row_costs_no_other_its_answer(predict):
+    say("a.wav")
+    say("b.wav")
+    write(list_csv="path,end\na.wav,\ngone.wav,\na.wav,\nb.wav,soon\n,1\nb.wav,\n")
+    found = predict("emotion", "list.csv")
+    assert [each["file"] for each in found if "label" in each] == ["a", "b"] and predict.failed
+    assert [each["file"] for each in found[-3:]] == ["a", "gone", "b"]
+    assert sorted(re.findall(r"error: list.csv:(\d)", predict.stderr)) == ["3", "4", "5", "6"]
 
 
 @pytest.mark.parametrize("form", ["json", "tsv", "table"])

@@ -179,7 +179,7 @@ def test_speakers_that_only_look_alike_stay_apart(read):
 
 def test_what_is_not_needed_may_be_absent(read):
     assert [u.id for u in read("path\nb/2.wav", column=None).utterances] == ["2"]
-    (only,) = read("path,label\nb/2.wav,Sad", need_speakers=False).utterances
+    (only,) = read("path,label\nb/2.wav,Sad", training=False).utterances
     assert (only.speaker, only.label) == ("2", "sad")
     first, second = read("wav;text;label\nb/2.wav;好;\na/1.wav;;sad", column=None).utterances
     assert (first.text, first.label, second.text, second.label) == ("好", None, None, "sad")
