@@ -21,6 +21,7 @@ from dbnivec.jobs.processes import unwind_on_signals
 from dbnivec.jobs.records import STATE
 from dbnivec.models.device import gpu_count
 from dbnivec.pipeline.configuration import configure, flattened, split_assignment
+from dbnivec.pipeline.step import flag
 from dbnivec.recipe.driver import Driver, Run
 from dbnivec.recipe.stage_list import Line
 from dbnivec.settings import to_toml
@@ -44,6 +45,8 @@ def main(script: Path, words: Sequence[str]) -> None:
             raise InputError(f"--stop-stage {last} comes before --stage {first}")
         if options["folds"] == "none" and not options["export"]:
             raise InputError("--folds none scores nothing; say with --export which system to train")
+        if len(dict(options["vectors"])) < len(options["vectors"]):
+            raise InputError("--vectors gives a name twice; name each system differently")
         launcher, slots = _launcher(options["cmd"])
         gpus = _settle_device(options, is_local=not launcher)
         _check_setting_names(options, list(lists))
@@ -114,15 +117,15 @@ def _run(
     is_one_of_two: bool,
 ) -> Run:
     """Settings are the defaults, then conf/mfcc.conf, conf/<paper>.toml, --config and --set."""
-    recipe, work = script.parent, Path(options["work"], paper * is_one_of_two)
-    files = [
-        path for name in ("mfcc.conf", f"{paper}.toml") if (path := recipe / "conf" / name).exists()
-    ]
-    files += [Path(options["config"])] if options["config"] else []
-    assigned = ((_own_name(n, paper), text) for n, text in map(split_assignment, options["set"]))
-    settings = configure(
-        PAPERS[paper].Settings(), files, [f"{n}={text}" for n, text in assigned if n]
-    )
+    recipe = script.parent
+    work = Path(options["work"], paper) if is_one_of_two else Path(options["work"])
+    files = [recipe / "conf/mfcc.conf", recipe / f"conf/{paper}.toml"]
+    files = [path for path in files if path.exists()]
+    if options["config"]:
+        files.append(Path(options["config"]))
+    pairs = ((_own_name(name, paper), text) for name, text in map(split_assignment, options["set"]))
+    assignments = [f"{name}={text}" for name, text in pairs if name]
+    settings = configure(PAPERS[paper].Settings(), files, assignments)
     sweep = {key: values for name, values in options["sweep"] if (key := _own_name(name, paper))}
     for values in product(*sweep.values()):  # an impossible one is refused before any work
         configure(settings, [], map("=".join, zip(sweep, values, strict=True)))
@@ -145,12 +148,10 @@ def _run_files(run: Run, script: Path, options: dict[str, Any]) -> dict[str, str
     repeated |= {"work": options["work"], "config": run.work / "exp/settings.toml"}
     words = [str(script), *shlex.split(run.options["local_options"])]
     for name, value in repeated.items():
-        texts = (
-            [f"{k}={_listed(v)}" for k, v in value.items()]
-            if isinstance(value, dict)
-            else [_listed(value)]
-        )
-        words += [f"--{name.replace('_', '-')}={text}" for text in texts if value is not None]
+        if isinstance(value, dict):
+            words += [f"{flag(name)}={key}={_listed(each)}" for key, each in value.items()]
+        elif value is not None:
+            words.append(f"{flag(name)}={_listed(value)}")
     command = " \\\n  ".join(map(shlex.quote, words))
     return {
         "exp/settings.toml": to_toml(run.settings),

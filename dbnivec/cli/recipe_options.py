@@ -35,18 +35,17 @@ def parse_options(script: Path, papers: Sequence[str], words: Sequence[str]) -> 
     for paper in papers:
         if add_options := local_script(local_path(script.parent, paper)).get("add_options"):
             add_options(parser)
-    parser.parse_args(words)
+    parser.parse_args(words)  # for --help, and to refuse what neither we nor the script know
     return vars(options) | {"local_options": shlex.join(rest)}
 
 
 def _parser(script: Path, papers: Sequence[str]) -> argparse.ArgumentParser:
     """The opening comment of run.sh is the help's description."""
     opening = script.read_text("utf-8").partition("\n\n")[0] if script.exists() else ""
+    description = " ".join(re.findall(r"^# (?!shellcheck)(.*)", opening, re.M))
     parser = argparse.ArgumentParser(
         prog=f"{script.parent.name}/{script.name}",
-        description=" ".join(re.findall(r"^# (?!shellcheck)(.*)", opening, re.M)).replace(
-            "%", "%%"
-        ),
+        description=description,
         allow_abbrev=False,
     )
     systems = ", ".join(name for paper in papers for name in PAPERS[paper].all_systems())

@@ -43,7 +43,7 @@ class Dispatcher:
         """Job J logs to exp/log/NAME.J.log. Its warnings are repeated here."""
         count = min(self.num_jobs, len(tasks))
         if on_gpu and not self.launcher:
-            count = min(count, self.num_gpus)
+            count = min(count, max(1, self.num_gpus))  # without any, the step says why it fails
         log = self.records.work / "exp" / "log" / name
         logs = [Path(f"{log}.{job}.log") for job in range(1, count + 1)]
         queues = self.records.work / STATE / "queues"

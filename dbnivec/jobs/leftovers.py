@@ -1,7 +1,8 @@
 """What earlier runs made and this one does not: still current, or stale."""
 
 import re
-from collections.abc import Collection, Mapping
+import shutil
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,21 +34,26 @@ class Leftovers:
     def stale(self, name: str) -> str | None:
         """Why the task, or one that it rests on, would now give something else."""
         if name not in self._reasons:
-            task, self._reasons[name] = self._tasks[name], None
-            settings = {
-                k: self._settings[k] for k in task.get("inherited", ()) if k in self._settings
-            }
+            self._reasons[name] = None  # meanwhile, should records rest on each other in a circle
+            task = self._tasks[name]
+            inherited = self._settings.keys() & task.get("inherited", ())
+            settings = {key: self._settings[key] for key in inherited}
             makers = (n for key in task["inputs"] if key in self._makers for n in self.makers(key))
-            self._reasons[name] = self._records.outdated(
-                task, settings, task.get("command", [""])[0]
-            ) or next(filter(None, map(self.stale, makers)), None)
+            own = self._records.outdated(task, settings, task.get("command", [""])[0])
+            self._reasons[name] = own or self.any_stale(makers)
         return self._reasons[name]
+
+    def any_stale(self, names: Iterable[str]) -> str | None:
+        """The reason of the first that is stale."""
+        return next((reason for reason in map(self.stale, names) if reason), None)
 
     def set_aside(self, pattern: str = "") -> list[str]:
         """Move the outputs of the stale tasks whose names match to stale/, and list them."""
         records, moved = self._records, []
         stale = [name for name in self._tasks if re.search(pattern, name) and self.stale(name)]
-        current = {key for name in self._planned if stale for key in records.read(name)["outputs"]}
+        if not stale:
+            return []
+        current = {key for name in self._planned for key in records.read(name)["outputs"]}
         for name in stale:
             task = self._tasks[name]
             paths = {key: records.path(key) for key in task["outputs"] if key not in current}
@@ -63,7 +69,7 @@ class Leftovers:
 
 def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    source.replace(target)
+    shutil.move(source, target)  # exp/ may be a link to another disk
     with suppress(OSError):  # folders that are now empty go too
         for folder in source.parents:
             folder.rmdir()

@@ -4,7 +4,7 @@ import glob
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from dbnivec.jobs.sources import source_digests
 from dbnivec.jobs.task import Task
 from dbnivec.version import __version__
 
-NEW = "not run yet"
+NEW, UNFINISHED = "not run yet", "the last attempt did not finish"
 Record = dict[str, Any]
 
 
@@ -46,9 +46,8 @@ class Records:
                 return f"another task has written {key}"
         inputs = set(map(self.key, with_archives(task.inputs)))
         if changed := inputs ^ record["inputs"].keys():
-            return (
-                f"{min(changed)} is {'a new' if min(changed) in inputs else 'no longer an'} input"
-            )
+            key = min(changed)
+            return f"{key} is a new input" if key in inputs else f"{key} is no longer an input"
         if (record["settings"], record["patterns"]) != (task.settings, self._keys(task.outputs)):
             return "its arguments changed"
         return None
@@ -56,7 +55,7 @@ class Records:
     def outdated(self, record: Record, settings: Mapping[str, str], script: str) -> str | None:
         """What has changed since a record was made: the code, one of `settings`, or an input."""
         if not record["finished"]:
-            return "the last attempt did not finish"
+            return UNFINISHED
         if record["version"] != __version__:
             return f"made by dbnivec {record['version']}"
         if record["work"] != str(self.work):
@@ -68,8 +67,9 @@ class Records:
             return "dbnivec's source changed"
         for name, old in record["settings"].items():
             if name != "arguments" and settings.get(name, old) != old:
-                values = f" from {old} to {settings[name]}"
-                return f"{name} changed{values * (not name.startswith('the '))}"
+                if name.startswith("the "):  # a digest, such as that of the corpus
+                    return f"{name} changed"
+                return f"{name} changed from {old} to {settings[name]}"
         changed = (key for key, then in record["inputs"].items() if differs(self.path(key), then))
         return next((f"{key} changed" for key in changed), None)
 
@@ -109,13 +109,24 @@ class Records:
         )
         for path in _matches(litter):
             Path(path).unlink()
-        yield
-        # What the task no longer writes, such as another corpus's `segments`, must not linger.
-        for path, earlier in before.items():
-            if status(path) == earlier:
-                Path(path).unlink()
+        try:
+            yield
+            # What the task no longer writes, such as another corpus's `segments`, must not linger.
+            for path, earlier in before.items():
+                if status(path) == earlier and not Path(path).is_symlink():  # as `ln -sf` makes
+                    Path(path).unlink()
+            if not _matches(task.outputs):
+                raise InputError(f"{task.command[0]}: did not write {task.name}, which it declares")
+        except Exception:
+            # Say what it left, so that a file which the user now puts there is known to be theirs.
+            with suppress(OSError):
+                self._close(task, record | {"failed": True})
+            raise
+        self._close(task, record | {"finished": True})
+
+    def _close(self, task: Task, record: Record) -> None:
         outputs = self._fingerprints(_matches(task.outputs))
-        write_json(self.file(task.name), record | {"finished": True, "outputs": outputs})
+        write_json(self.file(task.name), record | {"outputs": outputs})
 
     def arrived(self, task: Task) -> bool:
         """Whether this machine sees all that the task wrote on another."""
@@ -123,9 +134,9 @@ class Records:
         return record.get("finished", False) and not self.stale(task) and not self.edited(task)
 
     def wrote(self, record: Record, path: str) -> bool:
-        """Whether the file is as the record's task left it, or that task was cut short."""
+        """Whether the file is as the record's task left it, or that task was killed."""
         key = self.key(path)
-        if record and not record["finished"]:
+        if record and not (record["finished"] or record.get("failed")):
             patterns = record.get("patterns", map(glob.escape, record["outputs"]))
             return any(fnmatchcase(key, pattern) for pattern in patterns)
         return key in record.get("outputs", ()) and not differs(path, record["outputs"][key])

@@ -28,8 +28,9 @@ def export(
 ) -> None:
     """The system is named after the folder, as in exp/SYSTEM/model and exp/SYSTEM/FOLD/model."""
     about = read_json(corpus) if corpus else {}
+    system = bundle.parent if fold == EVERYTHING else bundle.parent.parent
     description = {
-        "system": bundle.parents[fold != EVERYTHING].name,
+        "system": system.name,
         "corpus": {name: about.get(name, "") for name in ("name", "note")},
         "fold": fold,
         "held_out": predictions and _accuracies(predictions),

@@ -44,7 +44,7 @@ def from_features(utterances: Sequence[Utterance]) -> Iterator[Extracted]:
     for each, frames in read_features(utterances, faults):
         arrays = [frames, np.ones(len(frames), np.float32)] if len(frames) else []
         seconds = each.duration or len(frames) / 100
-        yield Extracted(each.id, seconds, frames, arrays, "no frames" * (not arrays))
+        yield Extracted(each.id, seconds, frames, arrays, "" if arrays else "no frames")
     refuse(faults)
 
 
@@ -64,10 +64,10 @@ def write_features(extracted: Iterable[Extracted], *scps: Path | None) -> None:
             for writer, array in zip(writers, each.arrays, strict=not each.skipped):
                 if writer:
                     writer.write(each.id, array)
-    first, *others = filter(None, scps)
-    for scp in (first, *others):
+    kept = [scp for scp in scps if scp]
+    for scp in kept:
         write_list(scp, read_list(scp))  # sorted, as Kaldi wants it
-    write_sidecar(first, utterances=facts, skipped=skipped)
+    write_sidecar(kept[0], utterances=facts, skipped=skipped)
 
 
 def join_shards(shards: Sequence[Path], scp: Path) -> None:
@@ -76,7 +76,8 @@ def join_shards(shards: Sequence[Path], scp: Path) -> None:
         dict(sorted(item for each in sidecars for item in each.get(name, {}).items()))
         for name in ("utterances", "skipped")
     )
-    if len(examples := {each["dim"]: key for key, each in facts.items() if each["dim"]}) > 1:
+    examples = {each["dim"]: key for key, each in facts.items() if each["dim"]}
+    if len(examples) > 1:
         found = ", ".join(f"{key} has {dim}" for dim, key in examples.items())
         raise InputError(f"the features differ in dimension ({found}); compute them all alike")
     write_list(scp, {key: entry for shard in shards for key, entry in read_list(shard).items()})

@@ -22,9 +22,10 @@ def tested_utterances(
     if not keys:
         raise InputError(f"{data}: nothing is left to score; see skipped.tsv")
     speakers = column(data / "utt2spk", keys)
-    heard = {each.id: each for each in read_utterances(data)} if (data / "wav.scp").exists() else {}
+    listed = read_utterances(data) if (data / "wav.scp").exists() else []
+    by_id = {each.id: each for each in listed}
     return utterance_items(
-        [heard.get(key, Utterance(key, own)) for key, own in zip(keys, speakers, strict=True)],
+        [by_id.get(key, Utterance(key, own)) for key, own in zip(keys, speakers, strict=True)],
         dict(zip(keys, column(utt2fold, keys), strict=True)) if utt2fold else None,
         read_json(corpus).get("columns") if corpus else None,
     )

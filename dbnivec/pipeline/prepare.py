@@ -1,7 +1,6 @@
 """Stage 1 of both papers: from a corpus to Kaldi data dirs and speaker-independent folds."""
 
 import argparse
-import runpy
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +20,7 @@ from dbnivec.kaldi.lists import write_list
 from dbnivec.pipeline.archives import write_sidecar
 from dbnivec.pipeline.data import GIVEN
 from dbnivec.pipeline.experiment import Experiment
-from dbnivec.pipeline.step import option, writes
+from dbnivec.pipeline.step import load_script, option, writes
 
 SETS = (EVERYTHING, "train", "test")
 _WRITTEN = [GIVEN.get(name, name) for name in (*LISTS, "spk2utt", "utt2uniq")]
@@ -47,7 +46,7 @@ LOCAL_OPTIONS = option("", "that script's own options, in one word")
 @cache
 def local_script(script: Path | None) -> dict[str, Any]:
     """The names that the recipe defines: `list_corpus`, and maybe `get_corpus`, `add_options`."""
-    return runpy.run_path(str(script)) if script else {}
+    return load_script(str(script)) if script else {}
 
 
 @cache

@@ -12,6 +12,7 @@ import glob
 import inspect
 import runpy
 import sys
+import traceback
 import typing
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,6 +27,8 @@ from dbnivec.pipeline.archives import sidecar
 from dbnivec.pipeline.configuration import configure, flattened, lookup, spelt
 
 Given = dict[str, Any]  # a command line by parameter: text, lists of text, or True for a flag
+OPTION_TYPES = (str, int, float, bool, Path)
+RESERVED = ("config", "set", "help")  # options that the command line has already
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Writes:
     def patterns(self, path: Path) -> list[str]:
         if self.names:
             return [f"{glob.escape(str(path))}/{name}" for name in self.names]
-        archive = [path.with_suffix(".ark")] * (path.suffix == ".scp")
+        archive = [path.with_suffix(".ark")] if path.suffix == ".scp" else []
         return [glob.escape(str(each)) for each in (path, *archive, sidecar(path))]
 
 
@@ -117,10 +120,31 @@ def step(
 @cache
 def load_step(script: str) -> "Step":
     sys.path.append(str(Path(script).parent))  # so that it finds its own modules
-    found = runpy.run_path(script).get("main")
+    found = load_script(script).get("main")
     if not isinstance(found, Step):
         raise InputError(f"{script}: is not a step; put @step() above a function `main`")
     return found
+
+
+def load_script(script: str) -> dict[str, Any]:
+    """The names that it defines. A mistake in it is refused with its line."""
+    try:
+        return runpy.run_path(script)
+    except (InputError, OSError):
+        raise
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}:{error.lineno}: {error.msg}; correct it") from None
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == script
+        ]
+        raise InputError(
+            f"{script}:{lines[-1] if lines else 1}: {type(error).__name__}: {error}; correct it"
+        ) from None
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -141,10 +165,23 @@ class Step:
         self._parameters = inspect.signature(function, eval_str=True).parameters
         self.inputs, self.outputs = self._declared(Reads), self._declared(Writes)
         self.options, self._configured = self._declared(Option), self._declared(Configured)
-        for name in self._parameters.keys() - self._declared(Reads, Writes, Option, Configured):
-            raise InputError(f"{self.script}: declare {name} with reads(), writes() or option()")
+        for name in self._parameters:
+            if name not in self._configured:
+                self._check_declaration(name)
         if not self.outputs:
             raise InputError(f"{self.script}: writes nothing; declare an output with writes()")
+
+    def _check_declaration(self, name: str) -> None:
+        if name not in self._declared(Reads, Writes, Option):
+            raise InputError(f"{self.script}: declare {name} with reads(), writes() or option()")
+        if name in RESERVED:
+            raise InputError(f"{self.script}: {flag(name)} is every step's; rename the parameter")
+        allowed = OPTION_TYPES if name in self.options else (Path,)
+        if self._type(name)[0] not in allowed:
+            kinds = " or ".join(kind.__name__ for kind in allowed)
+            raise InputError(
+                f"{self.script}: annotate {name} as {kinds}, or as a list[...] of such"
+            )
 
     def _declared(self, *kinds: type) -> dict[str, Any]:
         return {n: p.default for n, p in self._parameters.items() if isinstance(p.default, kinds)}
@@ -152,10 +189,15 @@ class Step:
     def _type(self, name: str) -> tuple[Any, bool, bool]:
         """A parameter's own type, whether it is a list of those, and whether it may be None."""
         kind = self._parameters[name].annotation
-        if kind is inspect.Parameter.empty:
-            kind = type(self.options[name].default or "") if name in self.options else Path
-        if optional := type(None) in typing.get_args(kind):
-            kind = typing.get_args(kind)[0]
+        if kind is inspect.Parameter.empty and name in self.options:
+            default = self.options[name].default
+            kind = str if default is None else type(default)
+            kind = Path if issubclass(kind, Path) else kind
+        elif kind is inspect.Parameter.empty:
+            kind = Path
+        optional = type(None) in typing.get_args(kind)
+        if optional:
+            kind = next(each for each in typing.get_args(kind) if each is not type(None))
         many = typing.get_origin(kind) is list
         return typing.get_args(kind)[0] if many else kind, many, optional
 
@@ -194,21 +236,17 @@ class Step:
             Writes: parser.add_argument_group("writes"),
         }
         for name, declared in self._declared(Reads, Writes, Option).items():
-            add, doc = (
-                groups.get(type(declared), parser).add_argument,
-                declared.doc.replace("%", "%%"),
-            )
-            (kind, many, _), flag = self._type(name), f"--{name.replace('_', '-')}"
+            add = groups.get(type(declared), parser).add_argument
+            kind, many, _ = self._type(name)
+            doc, default = declared.doc, getattr(declared, "default", None)
             if self.is_positional(name):
-                add(name, metavar=name.upper(), nargs="+" if many else None, help=doc)
-            elif kind is bool and not declared.default:
-                add(flag, action="store_true", help=doc)
+                add(name, metavar=name.upper(), nargs="+" if many else None, help=_help(doc))
+            elif kind is bool and not default:
+                add(flag(name), action="store_true", help=_help(doc))
             else:
-                default = getattr(declared, "default", None)
-                doc += f" (default {default})".replace("%", "%%") * (default not in (None, "", ()))
-                add(flag, action="append" if many else "store", help=doc)
+                add(flag(name), action="append" if many else "store", help=_help(doc, default))
         positionals = (
-            f"{n.upper()}{'...' * self.takes_many(n)}"
+            f"{n.upper()}..." if self.takes_many(n) else n.upper()
             for n in self._parameters
             if self.is_positional(n)
         )
@@ -221,7 +259,7 @@ class Step:
         add("--config", action="append", metavar="FILE", help="a TOML file, or Kaldi's mfcc.conf")
         add("--set", action="append", metavar="NAME=VALUE", help="any setting, by its full name")
         if any(each.name == "" for each in self._configured.values()):
-            return
+            return  # it takes them all, which are too many to list
         defaults = next(iter(self._configured.values())).defaults
         uses = Counter(
             name.rpartition(".")[2]
@@ -229,16 +267,14 @@ class Step:
         )
         for name, default in self.settings.items():
             section, _, last = name.rpartition(".")
-            doc = next(
-                f.metadata["doc"] for f in fields(lookup(defaults, section)) if f.name == last
-            )
+            docs = {f.name: f.metadata.get("doc", "") for f in fields(lookup(defaults, section))}
             add(
-                f"--{last if uses[last] == 1 else name}".replace("_", "-"),
+                flag(last if uses[last] == 1 else name),
                 dest="set",
                 action="append",
                 type=lambda text, name=name: f"{name}={text}",
                 metavar="X",
-                help=f"{name}: {doc} (default {spelt(default)})".replace("%", "%%"),
+                help=_help(f"{name}: {docs[last]}", spelt(default)),
             )
 
     def parse(self, words: Sequence[str]) -> Given:
@@ -253,9 +289,7 @@ class Step:
                 if self.is_positional(name):
                     positionals.append(value)
                 else:
-                    options.append(
-                        f"--{name.replace('_', '-')}" + f"={value}" * (value is not True)
-                    )
+                    options.append(flag(name) if value is True else f"{flag(name)}={value}")
         return options + positionals
 
     def arguments(self, given: Given) -> dict[str, Any]:
@@ -278,14 +312,12 @@ class Step:
         try:
             if kind is bool:
                 return {True: True, "true": True, "false": False}[text]
-            if kind is int and int(text) < 0 <= (self.options[name].default or 0):
+            if kind is int and int(text) < 0 and not _is_negative(self.options[name].default):
                 raise ValueError
             return Path(text).absolute() if kind is Path else kind(text)
         except (KeyError, ValueError):
             expected = {bool: "true or false", int: "a whole number from 0"}.get(kind, "a number")
-            raise InputError(
-                f"--{name.replace('_', '-')}: expected {expected}, found {text!r}"
-            ) from None
+            raise InputError(f"{flag(name)}: expected {expected}, found {text!r}") from None
 
     def paths(self, arguments: Mapping[str, Any], names: Iterable[str]) -> list[tuple[str, Path]]:
         """Each path that was given for the parameters `names`, with its parameter."""
@@ -294,7 +326,7 @@ class Step:
 
     def recorded(self, arguments: Mapping[str, Any]) -> dict[str, str]:
         """All but its files that decides what it writes."""
-        options = {f"--{name.replace('_', '-')}": str(arguments[name]) for name in self.options}
+        options = {flag(name): str(arguments[name]) for name in self.options}
         settings = {name: spelt(value) for name, value in self._flat(arguments).items()}
         return settings | options | dict(self.fingerprint(**arguments) if self.fingerprint else {})
 
@@ -309,6 +341,21 @@ class Step:
                 raise InputError(f"{path}: is a folder; name a file for {self.outputs[name].doc}")
             (path if is_folder else path.parent).mkdir(parents=True, exist_ok=True)
         self.function(**arguments)
+        for name, path in self.paths(arguments, self.outputs):
+            if path.is_dir() and not self.outputs[name].names:
+                raise InputError(
+                    f'{self.script}: {name} is a folder; name its files, as in writes(doc, "*")'
+                )
+
+
+def _help(doc: str, default: Any = None) -> str:
+    text = doc if default in (None, "", ()) else f"{doc} (default {default})"
+    return text.replace("%", "%%")
+
+
+def _is_negative(default: Any) -> bool:
+    """An integer option takes negative values only if its default is one."""
+    return isinstance(default, int) and default < 0
 
 
 @cache

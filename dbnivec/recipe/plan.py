@@ -23,6 +23,7 @@ from dbnivec.recipe.stage_list import (
     as_list,
 )
 
+IN_WORK = ("data/", "exp/")  # paths that always count from the work folder
 Variant = tuple[str, ...]  # one combination of --sweep's values, each as NAME=VALUE
 
 
@@ -35,14 +36,17 @@ class Call:
     variant: Variant = ()  # the swept settings that reach it
     given: Given = field(default_factory=dict)
     needs: list["Call"] = field(default_factory=list)
-    found: list[tuple[str, Path]] = field(default_factory=list)  # inputs that no line writes
+    found: list[str] = field(default_factory=list)  # inputs that no line writes
 
 
 class Unavailable(Exception):
-    """No line writes `path`, and it is not there. It lies `depth` lines before what is wanted."""
+    """No line writes `path`, and it is not there. It lies `depth` lines before what is wanted.
 
-    def __init__(self, path: str, depth: int = 0) -> None:
-        self.path, self.depth = path, depth
+    `named` says that a line spells out what is wanted, and does not just have a free name for it.
+    """
+
+    def __init__(self, path: str, depth: int = 0, named: bool = False) -> None:
+        self.path, self.depth, self.named = path, depth, named
 
 
 class Plan:
@@ -60,6 +64,9 @@ class Plan:
             for line in ranked
             for name, path in line.outputs
         ]
+        self.gaps: dict[
+            str, str
+        ] = {}  # for a path that a line could write, the input that it lacks
         self._calls: dict[object, Call] = {}
         self._sources: dict[object, Call | Unavailable | None] = {}
 
@@ -68,7 +75,8 @@ class Plan:
 
     def wanted(self, unwanted_systems: Iterable[str]) -> list[Call]:
         """The calls of the lines whose outputs no other line reads."""
-        calls, unwanted = [], tuple(f"exp/{name}/" for name in unwanted_systems)
+        unwanted = tuple(f"exp/{name}/" for name in unwanted_systems)
+        calls = []
         for line in self.lines:
             if self._is_read(line) or line.outputs[0][1].startswith(unwanted):
                 continue
@@ -118,13 +126,19 @@ class Plan:
                 except NotGiven:
                     continue
                 except Unavailable as deeper:
-                    if deeper.depth >= missing.depth and deeper.path != path:
-                        missing = Unavailable(deeper.path, deeper.depth + 1)
+                    # Of several lines, the one that comes closest tells what is missing.
+                    named = not self._wildcards(line)
+                    if deeper.path != path and (named, deeper.depth) >= (
+                        missing.named,
+                        missing.depth,
+                    ):
+                        missing = Unavailable(deeper.path, deeper.depth + 1, named)
+                        self.gaps[path] = deeper.path
         return None if self._existing(path) else missing
 
     def _existing(self, path: str) -> Path | None:
         """data/ and exp/ are the work folder's. Anything else is first sought in the recipe's."""
-        folders = [self.recipe] * (not path.startswith(("data/", "exp/"))) + [self.work]
+        folders = [self.work] if path.startswith(IN_WORK) else [self.recipe, self.work]
         return next((folder / path for folder in folders if (folder / path).exists()), None)
 
     def _call(self, line: Line, bound: Bound, variant: Variant) -> Call:
@@ -132,15 +146,17 @@ class Plan:
         is_summary = any("{systems}" in path for _, path in line.inputs)  # of every variant at once
         for name, template in line.inputs:
             try:
-                paths = list(self._inputs(call, name, template, None if is_summary else variant))
+                paths = list(self._inputs(call, template, None if is_summary else variant))
             except NoFolds:
                 if step.is_positional(name) or step.takes_many(name):
                     raise
                 continue
-            if not step.takes_many(name) and paths[1:]:
+            if step.takes_many(name):
+                call.given.setdefault(name, []).extend(paths)
+            elif len(paths) == 1:
+                call.given[name] = paths[0]
+            else:
                 raise InputError(f"{line}: {template} is several files, but {name} takes one")
-            known = call.given.get(name, [])
-            call.given[name] = [*known, *paths] if step.takes_many(name) else paths[0]
         if not is_summary:
             inherited = {each for need in call.needs for each in need.variant}
             own = {each for each in variant if split_assignment(each)[0] in step.settings}
@@ -151,9 +167,8 @@ class Plan:
                 call.given[name] = filled if isinstance(value, list) else filled[0]
         return self._calls.setdefault((line, *sorted(bound.items()), call.variant), call)
 
-    def _inputs(
-        self, call: Call, name: str, template: str, variant: Variant | None
-    ) -> Iterator[str]:
+    def _inputs(self, call: Call, template: str, variant: Variant | None) -> Iterator[str]:
+        """The full paths that `template` stands for. Notes in `call` where each comes from."""
         variants = self.variants if "{systems}" in template else [variant or self.variants[0]]
         seen = set()
         for path, each in product(self.placeholders.fill(template, call.bound), variants):
@@ -164,13 +179,13 @@ class Plan:
                 if source:
                     call.needs.append(source)
                 else:
-                    call.found.append((name, Path(place)))
+                    call.found.append(place)
                 yield place
 
     def _filled(self, name: str, value: str | bool, call: Call) -> str | bool:
         if isinstance(value, bool):
             return value
-        text = ",".join(self.placeholders.fill(value, call.bound))
+        text = ",".join(self.placeholders.fill(value, call.bound, is_text=True))
         if name in call.line.step.outputs:
             return self._place(os.path.normpath(text), call.variant)
         return str(self.recipe / text) if name == "config" else text
@@ -180,9 +195,11 @@ class Plan:
         if variant:
             mark = "".join(f"@{each}" for each in variant).replace("/", "_").replace(" ", "")
             parts = path.split("/")
-            index = min(1, len(parts) - 1)
-            stem, suffix = os.path.splitext(parts[index])  # noqa: PTH122
-            parts[index] = parts[index] + mark if parts[2:] else stem + mark + suffix
+            if len(parts) > 2:
+                parts[1] += mark
+            else:  # exp/items.tsv keeps its suffix
+                stem, suffix = os.path.splitext(parts[-1])  # noqa: PTH122
+                parts[-1] = stem + mark + suffix
             path = "/".join(parts)
         return os.path.join(self.work, path)  # noqa: PTH118
 

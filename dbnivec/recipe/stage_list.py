@@ -14,7 +14,7 @@ from dbnivec.corpus.folds import EVERYTHING
 from dbnivec.errors import InputError
 from dbnivec.pipeline.step import Given, Step, load_step
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 PASSED_TO_ALL = ("device", "channel", "encoding")  # run.sh's options, for any step that has them
 PLURALS = ("shards", "folds", "splits", "members", "systems", "_seeds")
 Bound = Mapping[str, str]  # the values of a line's placeholders, in one of its tasks
@@ -113,8 +113,11 @@ class Placeholders:
     def seed(self, bound: Bound) -> int:
         return self.seeds[self.values("_seed", bound)[0]]
 
-    def values(self, name: str, bound: Bound) -> list[str]:
-        """One for most placeholders, and several for the plural ones."""
+    def values(self, name: str, bound: Bound, is_text: bool = False) -> list[str]:
+        """One for most placeholders, and several for the plural ones.
+
+        In an option's text any other braces stay, such as those of ${HOME} and awk's {print}.
+        """
         split, seed = self.folds.get(bound.get("fold", ""), (None, bound.get("_seed", "")))
         if name in bound:
             return [bound[name]]
@@ -139,17 +142,19 @@ class Placeholders:
                 given = self.options["vectors"].get(bound.get("system"))
             case _ if name in self.options:
                 given = self.options[name]
+            case _ if is_text and self.choices(name) is None:
+                return [f"{{{name}}}"]
             case _:
                 raise InputError(f"{{{name}}} stands in an input, so put it in an output too")
         if not given:
             raise NotGiven
         return [str(each) for each in as_list(given)]
 
-    def fill(self, template: str, bound: Bound) -> list[str]:
+    def fill(self, template: str, bound: Bound, is_text: bool = False) -> list[str]:
         if "{" not in template:
             return [template]
         pieces = PLACEHOLDER.split(template)  # text, name, text, ...
-        choices = [self.values(p, bound) if i % 2 else [p] for i, p in enumerate(pieces)]
+        choices = [self.values(p, bound, is_text) if i % 2 else [p] for i, p in enumerate(pieces)]
         return ["".join(each) for each in product(*choices)]
 
     def choices(self, name: str) -> list[str] | None:
@@ -167,9 +172,8 @@ class Placeholders:
 
     def every(self, names: Sequence[str]) -> Iterator[Bound]:
         """The tasks of a line that no other asks for: one for each test fold, system and so on."""
-        known = {name: self.choices(name) or [] for name in names} | {
-            "system": self.options["systems"]
-        }
+        known = {name: self.choices(name) or [] for name in names}
+        known["system"] = self.options["systems"]
         choices = [[each for each in known[name] if each != EVERYTHING] for name in names]
         return (dict(zip(names, each, strict=True)) for each in product(*choices))
 
@@ -189,6 +193,9 @@ class Placeholders:
         if name in seen:
             return f"(?P={name})"
         seen.add(name)
-        if name == "shard" or (choices := self.choices(name)) is None:
-            return f"(?P<{name}>{'[0-9]+' if len(name) == 1 else '[^/]+'})"
-        return f"(?P<{name}>{'|'.join(map(re.escape, choices)) if choices else '(?!)'})"
+        choices = None if name == "shard" else self.choices(name)  # there may be thousands
+        if choices is None:
+            pattern = "[0-9]+" if len(name) == 1 else "[^/]+"
+        else:
+            pattern = "|".join(map(re.escape, choices)) if choices else "(?!)"
+        return f"(?P<{name}>{pattern})"

@@ -30,7 +30,8 @@ def main(
         tables.append(table)
     if lacking := [key for key in tested["id"] if key not in row_of]:
         raise InputError(
-            f"{predictions}: {len(lacking)} items have no scores, such as {lacking[0]}"
+            f"{predictions}: {len(lacking)} items have no scores, such as {lacking[0]}; "
+            "score every test item of every fold"
         )
     pooled = np.concatenate(tables)[[row_of[key] for key in tested["id"]]]
     write_predictions(predictions, tested, classes, pooled)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Train one GMM on the frames of each emotion."""
 
-from itertools import compress
+from itertools import compress, count, takewhile
 from pathlib import Path
 
 from dbnivec.emotion.settings import Settings
@@ -30,5 +30,5 @@ def main(
             write_ubm(gmms / f"{number}.dubm", train_gmm(frames, settings, seed)[0])
         except InputError as error:
             raise InputError(f"[emotion_gmm] for {name}: {error}") from None
-    while (surplus := gmms / f"{(number := number + 1)}.dubm").exists():
+    for surplus in takewhile(Path.exists, (gmms / f"{n}.dubm" for n in count(len(classes)))):
         surplus.unlink()  # of a corpus with more classes

@@ -25,10 +25,9 @@ def main(
             aligned(Table(feats), posteriors, vad, num_posteriors), stats, reestimate=True
         )
     except InputError as error:
-        hint = "; for Kaldi's Posterior type, give --num-posteriors"
-        raise InputError(
-            f"{error}{hint * (not num_posteriors and 'matrix' in str(error))}"
-        ) from None
+        if num_posteriors or "matrix" not in str(error):
+            raise
+        raise InputError(f"{error}; for Kaldi's Posterior type, give --num-posteriors") from None
 
 
 def aligned(table: Table, source: Path, vad: Path | None, components: int | None) -> Aligned:

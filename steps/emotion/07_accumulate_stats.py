@@ -26,6 +26,5 @@ def main(
         (key, frames, frame_posteriors(source, frames, is_dbn and settings.normalise))
         for key, frames in read_frames(feats)
     )
-    write_statistics(
-        aligned, stats, is_dbn and settings.reestimate, None if cleanup else posteriors
-    )
+    kept = None if cleanup else posteriors
+    write_statistics(aligned, stats, is_dbn and settings.reestimate, kept)

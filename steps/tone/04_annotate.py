@@ -48,11 +48,10 @@ def main(
             tiers = {"syllables": timed(table[key], texts[key], shift)}
             ctm[key] = ctm_lines(key, tiers["syllables"])
             if textgrids:
-                tiers["phones"] = phones(own := units[key], table[key], shift)
-                name = key.replace("%", "%25").replace("/", "%2F")
-                write_textgrid(
-                    folder / f"textgrids/{name}.TextGrid", tiers, round(len(own) * shift, 4)
-                )
+                own = units[key]
+                tiers["phones"] = phones(own, table[key], shift)
+                name, seconds = key.replace("%", "%25").replace("/", "%2F"), len(own) * shift
+                write_textgrid(folder / f"textgrids/{name}.TextGrid", tiers, round(seconds, 4))
     write_text(folder / "syllables.ctm", "".join(ctm[key] for key in sorted(ctm)))
     write_text(folder / "units.txt", "".join(f"{unit} {k}\n" for k, unit in enumerate(UNITS)))
     write_text(folder / "flagged.tsv", format_tsv([("id", "fit"), *sorted(flagged.items())]))
@@ -67,14 +66,15 @@ def phones(units: np.ndarray, spans: np.ndarray, shift: float) -> list[Interval]
 
 def notes(flagged: int, total: int, mismatched: Mapping[str, bool]) -> list[str]:
     """For the results."""
-    found = [f"{flagged:,} of {total:,} utterances align badly; see align/flagged.tsv."] * bool(
-        flagged
-    )
-    if (count := sum(mismatched.values())) > WORRYING_SHARE * len(mismatched):
-        found = [
+    count = sum(mismatched.values())
+    if count > WORRYING_SHARE * len(mismatched):
+        note = (
             f"Many utterances align badly, so these scores may mean little: of {len(mismatched)} "
             f"that were checked, {count} fit random syllables better than their own text. Check "
             "that each text belongs to its recording, or add recordings."
-        ]
-        print(f"warning: {found[0]}", file=sys.stderr)
-    return found
+        )
+        print(f"warning: {note}", file=sys.stderr)
+        return [note]
+    if flagged:
+        return [f"{flagged:,} of {total:,} utterances align badly; see align/flagged.tsv."]
+    return []

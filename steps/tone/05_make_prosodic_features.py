@@ -3,6 +3,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
 from dbnivec.pipeline.archives import Table, write_table
 from dbnivec.pipeline.step import reads, step, writes
@@ -16,11 +18,9 @@ def main(
     features: Path = writes("an scp of syllables x 42"),
 ) -> None:
     cepstra, tracks = Table(mfcc), Table(pitch)
-    found = (
-        (
-            key,
-            syllable_features(tracks[key], cepstra[key][:, 0], own.astype(int), ProsodyConstants()),
-        )
-        for key, own in Table(spans).items()
-    )
-    write_table(features, found)
+
+    def compute(key: str, own: np.ndarray) -> np.ndarray:
+        log_energy = cepstra[key][:, 0]
+        return syllable_features(tracks[key], log_energy, own.astype(int), ProsodyConstants())
+
+    write_table(features, ((key, compute(key, own)) for key, own in Table(spans).items()))

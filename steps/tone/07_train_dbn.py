@@ -41,7 +41,8 @@ def main(
     stack, errors = rbm.pretrain([examples.inputs], pretrain, seed, device)
     settings = with_enough_batches(len(examples.inputs), finetune)
     tuned, losses = network.finetune(stack, [examples], len(TONES), settings, seed, device)
-    store.save(dbn, model := ToneDbn(standardise, tuned))
+    model = ToneDbn(standardise, tuned)
+    store.save(dbn, model)
     if not hold_out:
         shown = slice(None, None, 1 + len(syllables.tones) // PLOTTED_SYLLABLES)
         names = [f"tone {tone}" for tone in syllables.tones[shown]]

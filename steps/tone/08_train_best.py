@@ -40,19 +40,15 @@ def main(
     device: str = DEVICE,
 ) -> None:
     texts, tables = read_labels(labels), [Table(scp) for scp in (mfcc, pitch, spans)]
-    rate, shift, rng = (
-        int(framing.sample_frequency),
-        frame_seconds(framing),
-        np.random.default_rng(seed),
-    )
+    rate, shift = int(framing.sample_frequency), frame_seconds(framing)
+    rng = np.random.default_rng(seed)
 
     def versions(key: str, samples: np.ndarray) -> Iterator[Contours]:
         """The contours as recorded, and then from each perturbed copy of the audio."""
         cepstra, track, own = (table[key] for table in tables)
-        yield sample_contours(cepstra, track, own := own.astype(int), shift).as_float16()
-        padded = np.pad(
-            samples, (0, framing.window_size)
-        )  # so that a faster copy still has a frame
+        own = own.astype(int)
+        yield sample_contours(cepstra, track, own, shift).as_float16()
+        padded = np.pad(samples, (0, framing.window_size))  # so that a faster copy has a frame
         for _ in range(settings.copies):
             copy, speed = perturb_audio(padded, rate, rng)
             track, moved = track_pitch(copy, framing, tracking), jitter(own / speed, rng)

@@ -46,9 +46,11 @@ def main(
         )
 
     syllables = TrainingSyllables.read(data, labels, features)
-    transform = (
-        store.load(dbn, ToneDbn) if dbn else scaler(syllables.features) if standardise else None
-    )
+    transform: ToneDbn | Standardiser | None = None
+    if dbn:
+        transform = store.load(dbn, ToneDbn)
+    elif standardise:
+        transform = scaler(syllables.features)
     model = train(syllables, transform)
     if calibration_dbn:  # the DBN itself was tuned on every speaker, and would flatter the SVM
         held_out = calibration_speakers(syllables.tones, syllables.speakers, seed)

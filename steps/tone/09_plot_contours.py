@@ -23,16 +23,17 @@ def main(
     plot: Path = writes("a JSON file, for the --sidecars of 09_score.py"),
 ) -> None:
     texts, tracks, table = read_labels(labels), Table(pitch), Table(spans)
-    keys, places = list(texts)[:: 1 + len(texts) // UTTERANCES], (np.arange(POINTS) + 0.5) / POINTS
+    keys = list(texts)[:: 1 + len(texts) // UTTERANCES]
+    places = (np.arange(POINTS) + 0.5) / POINTS
     contours = []
     for key in keys:
-        (voicing, f0), (starts, ends) = tracks[key].T, table[key].T[..., None]
-        semitones, frames = 12 * np.log2(f0), (starts + places * (ends - starts)).astype(int)
+        voicing, f0 = tracks[key].T
+        starts, ends = table[key].T[..., None]
+        semitones = 12 * np.log2(f0)
+        frames = (starts + places * (ends - starts)).astype(int)
         contours.append(semitones[frames] - np.median(semitones[voicing > VOICED]))
-    stacked, tones = (
-        np.concatenate(contours),
-        np.array([s.tone for key in keys for s in texts[key]]),
-    )
+    stacked = np.concatenate(contours)
+    tones = np.array([syllable.tone for key in keys for syllable in texts[key]])
     means = {f"tone {tone}": stacked[tones == tone].mean(0) for tone in np.unique(tones)}
     figure = Plot(
         title="Mean pitch contour of each tone",

@@ -1,3 +1,4 @@
+import errno
 import glob
 import os
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pytest
 from dbnivec.errors import InputError
 from dbnivec.files import write_text
 from dbnivec.jobs import records, sources
+from dbnivec.jobs.leftovers import Leftovers
 from dbnivec.jobs.task import Task
 
 
@@ -85,6 +87,25 @@ def test_an_attempt_that_failed_never_counts(book, task):
     assert not book.edited(task)
 
 
+def test_a_file_put_in_place_after_a_failure_is_the_users(book, task, tmp_path):
+    with pytest.raises(InputError, match="did not write t,"):
+        perform(book, task)
+    assert book.stale(task) == records.UNFINISHED
+    (tmp_path / "out1").write_text("my own work")
+    assert book.edited(task) == [str(tmp_path / "out1")]
+
+
+def test_stale_files_move_from_another_disk_too(book, task, tmp_path, monkeypatch):
+    def across_disks(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    (tmp_path / "in.ark").write_text("other")
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(os, name, across_disks)
+    assert Leftovers(book, [], {}).set_aside() == ["out1"]
+    assert (tmp_path / "stale/out1").read_text() == "ours"
+
+
 def test_an_edited_output_is_kept_and_a_users_file_is_left_alone(book, task, tmp_path):
     (tmp_path / "out1").write_text("my own work")
     assert list(book.make_room(task)) == ["out1 was edited; kept as out1.edited1"]
@@ -92,6 +113,14 @@ def test_an_edited_output_is_kept_and_a_users_file_is_left_alone(book, task, tmp
     with pytest.raises(InputError, match="did not write"):
         list(book.make_room(replace(task, outputs=[str(tmp_path / "in.ark")])))
     assert (tmp_path / "in.ark").read_text() == "one"
+
+
+def test_a_link_that_is_made_again_stays(book, task, tmp_path):
+    for _ in range(2):
+        with book.recording(task):
+            (tmp_path / "out1").unlink()
+            (tmp_path / "out1").symlink_to("in.ark")
+    assert (tmp_path / "out1").read_text() == "one"
 
 
 def test_an_output_that_is_no_longer_made_goes(book, task, tmp_path):

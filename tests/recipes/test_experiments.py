@@ -44,6 +44,8 @@ def test_a_sweep_shares_what_it_does_not_reach_and_equals_separate_runs(small, t
         (["--sweep", "classes=[angry,sad],[sad,happy]"], "changes the data"),
         (["--folds", "none"], "say with --export"),
         (["--vectors", f"ivector={__file__}"], "uses the name ivector"),
+        (["--vectors", f"a={__file__}"] * 2, "gives a name twice"),
+        (["--vectors", f"a={__file__}", "--export", "a"], "no stage packs a"),
         (["--baseline", "nobody"], "there is no system nobody"),
     ],
 )

@@ -48,6 +48,36 @@ def test_a_mistaken_command_line(words, message, tmp_path, monkeypatch):
         load_step(str(ROOT / "steps/emotion/03_train_ubm.py")).run(words)
 
 
+def own_step(folder, parameters):
+    (folder / "own.py").write_text(
+        "from pathlib import Path\nfrom dbnivec.pipeline.step import *\n"
+        f"@step()\ndef main(out=writes('x'), {parameters}): pass\n"
+    )
+    return load_step(str(folder / "own.py"))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ("n=(", r"own.py:4: .*; correct it"),
+        ("n=option(1)", "own.py:4: TypeError"),
+        ("n=1", "declare n with"),
+        ("n: str = reads('x')", "annotate n as Path"),
+        ("n=option((1, 2), 'x')", "annotate n as str or int"),
+        ("config=reads('x')", "rename the parameter"),
+    ],
+)
+def test_a_mistaken_step(parameters, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        own_step(tmp_path, parameters)
+
+
+def test_an_option_without_annotation_has_its_defaults_type(tmp_path):
+    own = own_step(tmp_path, "n=option(0, 'x'), c=option(0.0, 'x'), fast=option(False, 'x')")
+    found = own.arguments(own.parse(["--n", "3", "--c", "0.5", "--fast", "out"]))
+    assert (found["n"], found["c"], found["fast"]) == (3, 0.5, True)
+
+
 def assert_by_hand_agrees(paper, system, corpus, settings, folder):
     (folder / "tiny.toml").write_text(settings)
     config, work = ["--config", folder / "tiny.toml"], folder / "work"
@@ -117,7 +147,8 @@ def test_a_command_as_a_stage_and_a_stage_left_out(small, tiny, tmp_path):
     script = tmp_path / "study/run.sh"
     whole, command = script.read_text(), [script, *small, "--systems", "ivector"]
     line = re.search(r"stage 3 03_train_ubm.*", whole)[0]
-    ours = """stage 3 run_command.py --command 'dbnivec train-ubm --num-gauss 2 scp:"$1" "$2"'"""
+    train = 'n=2; dbnivec train-ubm --num-gauss ${n} scp:"$1" "${2}"'
+    ours = f"stage 3 run_command.py --command '{train}'"
     script.write_text(whole.replace(line, ours + " $feats/{split}/train.scp $ubm"))
     checked(command, ENV)
     assert len(read_ubm(tmp_path / "study/exp/ubm/fold2/final.dubm").weights) == 2
@@ -129,6 +160,19 @@ def test_a_command_as_a_stage_and_a_stage_left_out(small, tiny, tmp_path):
     refusal = checked([*command, "--set", "ubm.num_gauss=3"], ENV, ok=False)
     assert "final.dubm is stale (ubm.num_gauss changed from 4 to 3)" in refusal
     assert "Table" not in refusal
+    assert "first value changed from 0 to 1" in checked([*command, "--seed", "1"], ENV, ok=False)
+
+    mistyped = (
+        "stage 9 09_classify.py exp/ivector/{fold}/test.ivectors exp/ivector/{fold}/final.svm"
+    )
+    script.write_text(
+        whole.replace("feats=exp/mfcc", "feats=exp/mfc") + f"{mistyped} exp/own/{{fold}}/scores.scp"
+    )
+    refusal = checked(command, ENV, ok=False)
+    assert "takes exp/mfc/" in refusal
+    assert "own is left out, since no stage writes exp/ivector/fold1/test.ivectors" in refusal
+
+    script.write_text(whole.replace(line, ""))
     shutil.rmtree(tmp_path / "study/exp")
     assert "no stage writes exp/ubm/fold1/final.dubm" in checked(command, ENV, ok=False)
 

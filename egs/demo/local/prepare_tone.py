@@ -36,10 +36,8 @@ def _files() -> Iterator[tuple[str, np.ndarray | str]]:
     rng, lines = np.random.default_rng(0), []
     for (speaker, f0), take in product(enumerate(VOICES, 1), range(TAKES)):
         bases = rng.choice(BASES, 1 + take % MOST_SYLLABLES)
-        key, text = (
-            f"voice{speaker}_{take:02d}",
-            " ".join(f"{b}{rng.integers(1, 6)}" for b in bases),
-        )
+        key = f"voice{speaker}_{take:02d}"
+        text = " ".join(f"{base}{rng.integers(1, 6)}" for base in bases)
         lines.append(f"{key} {text}\n")
         yield f"{key}.wav", speak(syllables(text), f0, rng)[0]
     yield "text", "".join(lines)
