@@ -21,7 +21,7 @@ from dbnivec.models.analysis import Adapter, Analysis
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.ivector.extractor import Extractor
 from dbnivec.models.ivector.weighted import WeightedExtractor
-from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
+from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ class Recogniser:
         self, audio: Audio, *, sample_rate: int = SAMPLE_RATE, channel: int | None = None
     ) -> np.ndarray:
         """Its systems' i-vectors or embeddings, end to end. Raises NoSpeech."""
-        return self.analyse(samples_of(audio, sample_rate, self.sample_rate, channel)).embedding
+        return self.analyse(
+            clip_of(audio, sample_rate, self.sample_rate, channel).samples
+        ).embedding
 
     def analyse(self, samples: np.ndarray) -> Analysis:
         """`samples` are at the model's rate, on the 16-bit scale. Raises NoSpeech."""

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from dbnivec import audio
 from dbnivec.errors import InputError
 from dbnivec.files import read_json, write_json
 from dbnivec.settings import PAPERS
@@ -22,13 +21,6 @@ NO_SPEECH = "no speech"
 
 Audio = str | Path | np.ndarray
 Answer = dict[str, Any]  # what `predict` gives
-
-
-def samples_of(source: Audio, source_rate: int, rate: int, channel: int | None) -> np.ndarray:
-    """What a recogniser's `predict` was given, as the samples that training would have seen."""
-    if isinstance(source, np.ndarray):
-        return audio.from_array(source, source_rate, rate, channel)
-    return audio.load(Path(source), rate, channel)
 
 
 def named_scores(classes: Sequence[str], scores: np.ndarray) -> dict[str, float]:

@@ -12,8 +12,9 @@ from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
 from dbnivec.features.speech import SpeechCheck
+from dbnivec.kaldi.waves import clip_of
 from dbnivec.models.analysis import Adapter, Analysis
-from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores, samples_of
+from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores
 from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.annotations import Interval
 from dbnivec.tone.articulation import Articulation
@@ -83,7 +84,9 @@ class Recogniser:
         and the tone `expected`, which is None for toneless pinyin.
         """
         try:
-            found = self.recognise(samples_of(audio, sample_rate, self.sample_rate, channel), text)
+            found = self.recognise(
+                clip_of(audio, sample_rate, self.sample_rate, channel).samples, text
+            )
         except NoSpeech:
             return {"label": NO_SPEECH, "syllables": []}
         rows = zip(found.written, found.times, found.f0, found.analysis.probabilities, strict=True)
@@ -112,7 +115,7 @@ class Recogniser:
         channel: int | None = None,
     ) -> np.ndarray:
         """syllables x dims. Raises NoSpeech."""
-        samples = samples_of(audio, sample_rate, self.sample_rate, channel)
+        samples = clip_of(audio, sample_rate, self.sample_rate, channel).samples
         return self.recognise(samples, text).analysis.embedding
 
     def recognise(self, samples: np.ndarray, text: str | None) -> Recognition:

@@ -27,6 +27,8 @@ def main(
     conditions = "Without per-speaker normalisation."
     if speaker_normalisation:
         conditions = "With per-speaker normalisation of the MFCCs, for the i-vector systems."
+    if any("@speaker_normalisation=" in path.parent.name for path in predictions):
+        conditions = "With or without per-speaker normalisation, as each row's name says."
     scoring.score(
         results,
         items,
