@@ -57,9 +57,11 @@ def _legacy_text(data: bytes) -> str | None:
     Detection libraries need more than a list's few class names, and guess where they should not.
     """
     readings = {name: text for name in [*EAST_ASIAN, "cp1252"] if (text := _decoded(data, name))}
-    likely = [text for name, text in readings.items() if _looks_like_text(text, name)]
+    likely = {name: text for name, text in readings.items() if _looks_like_text(text, name)}
+    if _is_plain_gb2312(readings.get("gb18030", "")):
+        likely.pop("cp950", None)
     if len(likely) == 1:
-        return likely[0]
+        return likely.popitem()[1]
     if _has_chinese_words(chinese := readings.get("gb18030", "")):
         return chinese
     return None
@@ -75,7 +77,14 @@ def _looks_like_text(text: str, encoding: str) -> bool:
         return 0.9 * len(foreign) <= usual and accented <= plain
     everyday = set().union(*map(_everyday_characters, EAST_ASIAN[encoding]))
     usual = sum(each in everyday for each in foreign) - len(_SWALLOWED.findall(words))
-    return 0.75 * len(foreign) <= usual
+    # Half of GBK's characters read as Hangul, and the rest as Hanja, which Korean seldom has.
+    return (0.95 if encoding == "cp949" else 0.75) * len(foreign) <= usual
+
+
+def _is_plain_gb2312(text: str) -> bool:
+    """Two in five of Big5's characters read as GB2312's everyday ones, but hardly eight of eight."""
+    foreign = set(re.findall(r"[^\0-\x7f]", text))
+    return len(foreign & _everyday_characters("gb2312")) >= max(8, 0.95 * len(foreign))
 
 
 @cache

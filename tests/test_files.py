@@ -18,6 +18,13 @@ def test_short_chinese_lists_are_read_as_saved(encoding, tmp_path):
         assert read_text(tmp_path / "text") == text
 
 
+def test_gbk_with_spaces_between_its_characters_is_not_taken_for_big5_or_korean(tmp_path):
+    (tmp_path / "text").write_bytes(
+        (text := "A1 他 的 马 不 喝 茶\nA2 爸 爸 读 历 史\n").encode("gbk")
+    )
+    assert read_text(tmp_path / "text") == text
+
+
 SIMPLIFIED = "生气 中性 愤怒 高兴 悲伤 害怕 惊讶 厌恶 开心 难过 平静 王芳 李娜 男"
 TRADITIONAL = "生氣 中性 憤怒 高興 悲傷 害怕 驚訝 厭惡 開心 難過 平靜 王芳 李娜 男"
 

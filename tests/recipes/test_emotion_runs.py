@@ -164,7 +164,7 @@ def test_a_data_dir_with_pipes_and_segments_gives_the_files_result(small, tiny, 
     write_list(data / "segments", {key: f"long {start} {end}" for key, start, end in spans})
     run("emodb", tmp_path / "cut", "--corpus", data, "--config", tiny, "--systems", "ivector")
     assert predictions(tmp_path / "cut") == predictions(tmp_path / "files")
-    assert (data / "reads").read_text() == "\n"
+    assert (data / "reads").read_text() == "\n" * 2  # for all features, and all the report's clips
 
 
 def test_the_table_tools_give_the_recipes_ivectors(small, tmp_path):

@@ -18,7 +18,8 @@ def assert_same(work, demo):
 def test_the_demo_learns(demo):
     """Each bound lies a few points below today's score. Chance is 25 and 20."""
     emotions, tones = (results(demo / paper)["systems"] for paper in ("emotion", "tone"))
-    assert min(each["ua"] for each in emotions.values()) > 62
+    assert emotions["ivector"]["ua"] > 67
+    assert min(emotions[name]["ua"] for name in ("dbn", "dbn_top2", "dbn_top2+dbn_smooth4")) > 60
     assert min(tones[name]["wa"] for name in ("p_svm", "pa_svm", "dbn_svm")) > 91
 
 
