@@ -82,7 +82,7 @@ def _looks_like_text(text: str, encoding: str) -> bool:
 
 
 def _is_plain_gb2312(text: str) -> bool:
-    """Two in five of Big5's characters read as GB2312's everyday ones, but hardly eight of eight."""
+    """Two in five of Big5's characters read as GB2312's everyday ones, but seldom all eight."""
     foreign = set(re.findall(r"[^\0-\x7f]", text))
     return len(foreign & _everyday_characters("gb2312")) >= max(8, 0.95 * len(foreign))
 
