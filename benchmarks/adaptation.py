@@ -11,8 +11,9 @@ import numpy as np
 
 import dbnivec
 from dbnivec.cli.inputs import read_labelled
-from dbnivec.cli.labelled import accuracies, choose
+from dbnivec.cli.labelled import choose
 from dbnivec.errors import reported
+from dbnivec.evaluation.scores import accuracies
 from dbnivec.kaldi.datadir import read_waves
 from dbnivec.models.adaptation import Examples, fit_adapter
 

@@ -16,10 +16,11 @@ import numpy as np
 import dbnivec
 from dbnivec.cli.answers import aligned
 from dbnivec.cli.inputs import add_model_arguments
-from dbnivec.cli.labelled import Analysed, accuracies, analyse, choose
+from dbnivec.cli.labelled import Analysed, analyse, choose
 from dbnivec.cli.options import Parser
 from dbnivec.cli.streaming import warn
 from dbnivec.errors import InputError
+from dbnivec.evaluation.scores import accuracies
 from dbnivec.models.adaptation import FOLDS, Examples, fit_adapter, held_out_hypotheses
 from dbnivec.storage.bundle import DESCRIPTION, WEIGHTS, describe, locate, write_bundle
 

@@ -16,11 +16,12 @@ import numpy as np
 
 import dbnivec
 from dbnivec.cli.inputs import add_model_arguments
-from dbnivec.cli.labelled import Analysed, accuracies, analyse, choose
+from dbnivec.cli.labelled import Analysed, analyse, choose
 from dbnivec.cli.options import Parser
 from dbnivec.errors import InputError
 from dbnivec.evaluation.predictions import write_details, write_items, write_predictions
 from dbnivec.evaluation.publish import publish
+from dbnivec.evaluation.scores import accuracies
 from dbnivec.files import format_tsv, read_json, write_json, write_text
 from dbnivec.storage.bundle import checksum, describe, locate
 

@@ -15,7 +15,6 @@ from dbnivec.cli.overlap import overlap_notes
 from dbnivec.cli.streaming import warn
 from dbnivec.corpus.spellings import folded
 from dbnivec.errors import InputError, NoSpeech
-from dbnivec.evaluation import scores
 from dbnivec.evaluation.items import SyllableItem, syllable_items, utterance_items
 from dbnivec.evaluation.predictions import Columns
 from dbnivec.kaldi.datadir import Utterance
@@ -131,16 +130,3 @@ def _analyse_utterance(model: Any, utterance: Utterance, samples: np.ndarray) ->
 def choose(probabilities: np.ndarray, classes: Sequence[str], among: Sequence[str]) -> np.ndarray:
     """The name of each row's likeliest class of those that are allowed."""
     return np.array(classes)[np.where(np.isin(classes, among), probabilities, -1).argmax(1)]
-
-
-def accuracies(references: Sequence[str] | np.ndarray, hypotheses: np.ndarray) -> dict[str, Any]:
-    """WA, UA and each class's recall, in per cent."""
-    names, (right, given) = np.unique([references, hypotheses], return_inverse=True)
-    (counts,) = scores.confusions(np.zeros_like(right), right, given, len(names))
-    recalls = zip(names.tolist(), scores.recalls(counts).round(2).tolist(), strict=True)
-    return {
-        "wa": round(float(scores.weighted_accuracy(counts)), 2),
-        "ua": round(float(scores.unweighted_accuracy(counts)), 2),
-        "scored": len(hypotheses),
-        "recall": {name: recall for name, recall in recalls if not np.isnan(recall)},
-    }

@@ -4,6 +4,8 @@ Every measure is a function of confusion counts, `... x reference x hypothesis`.
 """
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +40,19 @@ def unweighted_accuracy(counts: np.ndarray) -> np.ndarray:
 
 
 MEASURES = {"wa": weighted_accuracy, "ua": unweighted_accuracy}
+
+
+def accuracies(references: Sequence[str] | np.ndarray, hypotheses: np.ndarray) -> dict[str, Any]:
+    """WA, UA and each class's recall, in per cent."""
+    names, (right, given) = np.unique([references, hypotheses], return_inverse=True)
+    (counts,) = confusions(np.zeros_like(right), right, given, len(names))
+    by_class = zip(names.tolist(), recalls(counts).round(2).tolist(), strict=True)
+    return {
+        "wa": round(float(weighted_accuracy(counts)), 2),
+        "ua": round(float(unweighted_accuracy(counts)), 2),
+        "scored": len(hypotheses),
+        "recall": {name: recall for name, recall in by_class if not np.isnan(recall)},
+    }
 
 
 def z_test(accuracy: float, baseline: float, count: int) -> float:

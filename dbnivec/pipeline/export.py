@@ -8,6 +8,7 @@ import numpy as np
 
 from dbnivec.corpus.folds import EVERYTHING
 from dbnivec.evaluation.predictions import read_items
+from dbnivec.evaluation.scores import accuracies
 from dbnivec.files import read_json
 from dbnivec.pipeline.step import option, reads, writes
 from dbnivec.storage.bundle import DESCRIPTION, WEIGHTS, write_bundle
@@ -33,7 +34,7 @@ def export(
         "system": system.name,
         "corpus": {name: about.get(name, "") for name in ("name", "note")},
         "fold": fold,
-        "held_out": predictions and _accuracies(predictions),
+        "held_out": predictions and _held_out(predictions),
         "settings": asdict(settings),
     }
     write_bundle(bundle, recogniser, description)
@@ -41,9 +42,7 @@ def export(
         print(f"  the model is in {bundle}")
 
 
-def _accuracies(predictions: Path) -> dict[str, float]:
+def _held_out(predictions: Path) -> dict[str, float]:
     columns = read_items(predictions)
-    references = np.unique(columns["reference"], return_inverse=True)[1]
-    right = 100.0 * np.equal(columns["reference"], columns["hypothesis"])
-    recalls = np.bincount(references, right) / np.bincount(references)
-    return {"wa": round(right.mean(), 2), "ua": round(recalls.mean(), 2), "scored": len(right)}
+    figures = accuracies(columns["reference"], np.array(columns["hypothesis"]))
+    return {name: figures[name] for name in ("wa", "ua", "scored")}
