@@ -1,11 +1,12 @@
 """Telling a call, with a party on each channel, from one sound that several channels share."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dbnivec.audio.recording import Recording
+from dbnivec.audio.disk import Array
 from dbnivec.audio.spectra import FRAME_SECONDS, power_spectra
 
 BAND_EDGES = (200, 500, 1000, 2000, 3400)  # Hz: what a telephone keeps
@@ -21,21 +22,20 @@ VOICED = 0.35  # an autocorrelation
 VOICED_SHARE = 0.05  # of the loud frames
 
 
-def hold_different_speech(recording: Recording) -> bool:
+def hold_different_speech(channels: Sequence[Array], rate: int) -> bool:
     """Whether any two channels do. Copies, late or faint ones, silence and noise do not count."""
-    if recording.num_channels == 1 or recording.seconds < ECHO * FRAME_SECONDS:
+    if len(channels) == 1 or len(channels[0]) / rate < ECHO * FRAME_SECONDS:
         return False
-    channels, rate = recording.samples.T, recording.rate
     levels = [_band_levels(each, rate) for each in channels]
     return any(
         _separation(levels[a], levels[b]) > MIN_SEPARATION
         and _has_voice(channels[a], rate)
         and _has_voice(channels[b], rate)
-        for a, b in combinations(range(recording.num_channels), 2)
+        for a, b in combinations(range(len(channels)), 2)
     )
 
 
-def _has_voice(samples: np.ndarray, rate: int) -> bool:
+def _has_voice(samples: Array, rate: int) -> bool:
     """Whether some of its loud frames are periodic at a voice's pitch, unlike wind or waves."""
     hertz, blocks = power_spectra(samples, rate)
     band = (hertz > HARMONICS[0]) & (hertz < HARMONICS[1])
@@ -52,7 +52,7 @@ def _has_voice(samples: np.ndarray, rate: int) -> bool:
 
 def _decibels(power: np.ndarray) -> np.ndarray:
     """Over what rounding to 16 bits leaves, and never below 0."""
-    return 10 * np.log10(np.maximum(12 * power, 1))
+    return 10 * np.log10(np.maximum(12 * power, 1)).astype(np.float32)
 
 
 def _is_loud(levels: np.ndarray) -> np.ndarray:
@@ -61,11 +61,11 @@ def _is_loud(levels: np.ndarray) -> np.ndarray:
     return levels > max(noise + OVER_NOISE, peak - UNDER_PEAK)
 
 
-def _band_levels(samples: np.ndarray, rate: int) -> np.ndarray:
+def _band_levels(samples: Array, rate: int) -> np.ndarray:
     """frames x bands, in dB."""
     hertz, blocks = power_spectra(samples, rate)
     in_band = np.digitize(hertz, BAND_EDGES)[:, None] == np.arange(1, len(BAND_EDGES))
-    return _decibels(np.vstack([block @ in_band for block in blocks]))
+    return np.vstack([_decibels(block @ in_band) for block in blocks])
 
 
 def _separation(first: np.ndarray, second: np.ndarray) -> float:

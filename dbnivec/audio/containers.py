@@ -4,7 +4,10 @@ import math
 import re
 from itertools import pairwise
 
+from dbnivec.audio.disk import Array, matches, stretch
 from dbnivec.audio.refusals import cut_short
+
+_HEAD, _TAIL = 2**11, 2**17  # bytes that tell a format, and that hold an Ogg file's last page
 
 # An MP3's first frame may be an empty one that tells how many follow.
 MP3_LENGTH_TAG = re.compile(
@@ -27,34 +30,41 @@ _SIGNATURES = [
 ]
 
 
-def parts(data: bytes) -> list[bytes]:
+def head(data: Array) -> bytes:
+    return data[:_HEAD].tobytes()
+
+
+def parts(data: Array) -> list[Array]:
     """The files that were joined end to end. An MP3's tags may come as parts of their own."""
     if is_mp3(data):
         seam = _MP3_SEAM
-    elif found := [each for each in _SIGNATURES if each.match(data)]:
+    elif found := [each for each in _SIGNATURES if each.match(head(data))]:
         (seam,) = found
     else:
         return [data]
-    edges = sorted({0, *(each.start() for each in seam.finditer(data)), len(data)})
-    return [data[start:end] for start, end in pairwise(edges)]
+    edges = sorted({0, *matches(seam, data), len(data)})
+    return [stretch(data, start, end) for start, end in pairwise(edges)]
 
 
-def is_mp3(data: bytes) -> bool:
+def is_mp3(data: Array) -> bool:
     """Or raw AAC, which has the same tags and the same sync word."""
-    return data.startswith((b"ID3", b"\xff"))
+    return head(data).startswith((b"ID3", b"\xff"))
 
 
-def check_whole(data: bytes, size: int, name: str) -> None:
-    """Refuse a file of `size` bytes that starts with `data` and says that it has more."""
-    if (stated := _stated_size(data)) > size:
-        raise cut_short(name, size, stated, "bytes")
+def check_whole(data: Array, name: str) -> None:
+    """Refuse a file that says that it has more bytes."""
+    is_ogg = head(data).startswith(b"OggS")
+    if (stated := _end_of_last_page(data) if is_ogg else _stated_size(head(data))) > len(data):
+        raise cut_short(name, len(data), stated, "bytes")
+
+
+def _end_of_last_page(data: Array) -> int:
+    last = max(matches(re.compile(b"OggS\0"), data, max(0, len(data) - _TAIL)), default=0)
+    page = data[last : last + 282].tobytes().ljust(282, b"\0")  # its header and segment sizes
+    return last + 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def _stated_size(data: bytes) -> int:
-    if data.startswith(b"OggS"):
-        last = data.rfind(b"OggS\0")
-        page = data[last : last + 282].ljust(282, b"\0")  # a page's header, with its segment sizes
-        return last + 27 + page[26] + sum(page[27 : 27 + page[26]])
     if data.startswith(b"RF64"):
         return int.from_bytes(data[20:28], "little")
     if data.startswith((b"FORM", b"RIFF")):  # AIFF and AVI

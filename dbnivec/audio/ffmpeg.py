@@ -1,14 +1,14 @@
 """MP3, M4A, WebM, video and the like, through FFmpeg's libraries."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dbnivec.audio.containers import MP3_LENGTH_TAG
+from dbnivec.audio.containers import MP3_LENGTH_TAG, head
+from dbnivec.audio.disk import BLOCK, Array, as_file, collected
 from dbnivec.audio.recording import Recording, check_size, joined, rescaled
 from dbnivec.audio.refusals import cut_short, not_audio
 from dbnivec.errors import InputError
@@ -25,24 +25,25 @@ _SELF_CONTAINED = {
 }
 _STATE_THEIR_LENGTH = {"mov", "flac", "nistsphere", "au", "caf"}  # that of others may be a guess
 _SLACK_SECONDS = 0.05
-_BLOCK = 2**17  # samples
 # Recorders leave a stray packet at either end, and a tag or a seam costs one.
 _STRAY_PACKETS, _STRAY_SHARE = 2, 0.01
 
 
-def decode(data: bytes, name: str) -> Recording:
-    with opened(io.BytesIO(data), name) as container:
-        tag = MP3_LENGTH_TAG.match(data)
+def decode(data: Array, name: str) -> Recording:
+    with opened(data, name) as container:
+        tag = MP3_LENGTH_TAG.match(head(data))
         return sound(container, name, int.from_bytes(tag["frames"], "big") if tag else 0)
 
 
 @contextmanager
-def opened(file: BinaryIO, name: str) -> Iterator["InputContainer"]:
+def opened(data: Array, name: str) -> Iterator["InputContainer"]:
     """Refuses a file that has no sound, or whose header puts it past the limits."""
     import av
 
     try:
-        container = av.open(file, "r", container_options=_SELF_CONTAINED, metadata_errors="ignore")
+        container = av.open(
+            as_file(data), "r", container_options=_SELF_CONTAINED, metadata_errors="ignore"
+        )
     except av.FFmpegError:
         raise not_audio(name, "no known format, or its header is damaged") from None
     with container:
@@ -121,16 +122,18 @@ def _recording(frames: Iterator["AudioFrame"], name: str, rate: int, channels: i
     """From frames of one form. They are converted in blocks, which is far quicker than singly."""
     import av
 
-    queue, to_floats, blocks = av.AudioFifo(), av.AudioResampler("flt"), list[np.ndarray]()
+    queue, to_floats = av.AudioFifo(), av.AudioResampler("flt")
 
-    def convert() -> None:
-        blocks.extend(each.to_ndarray() for each in to_floats.resample(queue.read()))
-        check_size(name, queue.samples_read, channels, rate)
+    def converted() -> Iterator[np.ndarray]:
+        check_size(name, queue.samples_written, channels, rate)
+        return (x.to_ndarray().reshape(-1, channels) for x in to_floats.resample(queue.read()))
 
-    for frame in frames:
-        if queue.samples >= _BLOCK:
-            convert()
-        frame.pts = None  # or the queue would refuse gaps
-        queue.write(frame)
-    convert()
-    return Recording(name, rescaled(np.hstack(blocks).reshape(-1, channels), name), rate)
+    def pieces() -> Iterator[np.ndarray]:
+        for frame in frames:
+            if queue.samples >= BLOCK:
+                yield from converted()
+            frame.pts = None  # or the queue would refuse gaps
+            queue.write(frame)
+        yield from converted()
+
+    return Recording(name, rescaled(collected(pieces(), name), name), rate)

@@ -1,12 +1,14 @@
 """Decoded audio, its scale, and the limits on its size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dbnivec.audio.disk import Array, as_rows, blocks, collected, mapped, stretch
 from dbnivec.errors import InputError
 
 SAMPLE_RATE = 16000
@@ -23,7 +25,7 @@ class Recording:
     """Decoded audio: samples x channels on the 16-bit scale, at its own rate."""
 
     name: str
-    samples: np.ndarray
+    samples: Array
     rate: int
 
     @classmethod
@@ -50,59 +52,97 @@ class Recording:
 
     def mono(self, rate: int = SAMPLE_RATE, channel: int | None = None) -> np.ndarray:
         """One channel at `rate`: by default the loudest, which suits speech on one side only."""
-        if channel is None:
-            channel = self.loudest
-        if not 0 <= channel < self.num_channels:
+        return self.channel(self.by_loudness()[0] if channel is None else channel, rate)[:]
+
+    def channel(self, number: int, rate: int) -> Array:
+        """As `mono`, but a long one stays on disk."""
+        if not 0 <= number < self.num_channels:
             raise InputError(
-                f"{self.name}: has {self.num_channels} channel(s) and no channel {channel}; "
+                f"{self.name}: has {self.num_channels} channel(s) and no channel {number}; "
                 "channels count from 0"
             )
-        samples = self.samples[:, channel].astype(np.float32)
+        samples = mapped(lambda rows: rows[:, number].astype(np.float32), self.samples)
         if rate == self.rate:
             return samples
         import soxr
 
         check_size(self.name, len(samples) * rate // self.rate, 1, rate)
-        return soxr.resample(samples, self.rate, rate)
+        resample = soxr.ResampleStream(self.rate, rate, 1).resample_chunk
 
-    @property
-    def loudest(self) -> int:
-        if self.num_channels == 1 or not len(self.samples):
-            return 0
-        return int(np.argmax([each.var() for each in self.samples.T]))
+        def pieces() -> Iterator[np.ndarray]:
+            yield from map(resample, blocks(samples))
+            yield resample(samples[:0], last=True)
+
+        return collected(pieces(), self.name)
+
+    def channels(self) -> list[Array]:
+        return [self.channel(number, self.rate) for number in range(self.num_channels)]
+
+    def by_loudness(self) -> list[int]:
+        """The channels' numbers, from the loudest."""
+        if self.num_channels == 1:
+            return [0]
+        return np.argsort([-variance(each) for each in self.channels()], kind="stable").tolist()
+
+
+def variance(samples: Array) -> float:
+    """0 for no samples."""
+    total, squares, count = 0.0, 0.0, len(samples) or 1
+    for block in (each.astype(np.float64) for each in blocks(samples)):
+        total, squares = total + block.sum(), squares + float(block @ block)
+    return max(0.0, squares / count - (total / count) ** 2)
 
 
 def joined(recordings: Iterable[Recording]) -> Recording:
     """One after another, at the highest rate. A mono part goes to every channel."""
-    parts, seconds, rate, width = [], 0.0, 0, 0
-    for part in recordings:
-        parts.append(part)
-        seconds += part.seconds
-        rate, width = max(rate, part.rate), max(width, part.num_channels)
-        check_size(part.name, round(seconds * rate), width, rate)
-    if len(parts) == 1:
-        return parts[0]
-    blocks = []
-    for part in parts:
-        channels = [part.mono(rate, channel) for channel in range(part.num_channels)]
-        filler = channels[0] if len(channels) == 1 else np.zeros_like(channels[0])
-        blocks.append(np.stack(channels + [filler] * (width - len(channels)), axis=1))
-    return Recording(parts[0].name, np.concatenate(blocks), rate)
+    remaining = iter(recordings)
+    first, *second = islice(remaining, 2)
+    if not second:
+        return first
+    name, shapes, rate, width = first.name, [], 0, 0
+
+    def values() -> Iterator[np.ndarray]:
+        """Many short parts are as long as one long one, so all go to one array."""
+        nonlocal rate, width
+        seconds = 0.0
+        for part in chain([first], second, remaining):
+            shapes.append((len(part.samples), part.num_channels, part.rate))
+            seconds += part.seconds
+            rate, width = max(rate, part.rate), max(width, part.num_channels)
+            check_size(name, round(seconds * rate), width, rate)
+            yield from (block.astype(np.float32).ravel() for block in blocks(part.samples))
+
+    def alike(flat: Array) -> Iterator[np.ndarray]:
+        end = 0
+        for length, count, own_rate in shapes:
+            start, end = end, end + length * count
+            part = Recording(
+                name, as_rows(stretch(flat, start, end), flat.dtype, (count,)), own_rate
+            )
+            for sides in zip(*(blocks(part.channel(n, rate)) for n in range(count)), strict=True):
+                filler = sides[0] if count == 1 else np.zeros_like(sides[0])
+                yield np.stack([*sides, *[filler] * (width - count)], axis=1)
+
+    samples = collected(alike(collected(values(), name)), name)
+    return Recording(name, samples, rate)
 
 
-def rescaled(samples: np.ndarray, name: str) -> np.ndarray:
+def rescaled(samples: Array, name: str) -> Array:
     """Samples on the 16-bit scale. Those that are evidently on it already stay as they are."""
-    peak = max(-float(samples.min(initial=0)), float(samples.max(initial=0)))
+    peak = np.abs(
+        [(x.min(initial=0), x.max(initial=0)) for x in blocks(samples)], dtype=float
+    ).max()
     if not peak <= 2**31:
         raise InputError(f"{name}: holds NaN, infinite or absurd samples; export it again")
-    floats = samples.astype(np.float32, copy=False)
-    if samples.dtype.kind == "f":
-        return floats * FULL_SCALE if peak <= _FLOAT_HEADROOM else floats
-    if samples.dtype.itemsize > 2 and peak <= FULL_SCALE:
-        return floats
-    half_range = 2 ** (8 * min(samples.dtype.itemsize, 4) - 1)
-    zero = half_range if samples.dtype.kind == "u" else 0
-    return (floats - zero) * (FULL_SCALE / half_range)
+    kind, size = samples.dtype.kind, samples.dtype.itemsize
+    zero, half_range = 0, FULL_SCALE
+    if kind == "f":
+        half_range = 1 if peak <= _FLOAT_HEADROOM else FULL_SCALE
+    elif size <= 2 or peak > FULL_SCALE:
+        half_range = 2 ** (8 * min(size, 4) - 1)
+        zero = half_range if kind == "u" else 0
+    scale = FULL_SCALE / half_range
+    return mapped(lambda rows: (rows.astype(np.float32, copy=False) - zero) * scale, samples)
 
 
 def check_size(name: str, length: int, channels: int, rate: int) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dbnivec.audio.disk import Array, as_rows, derived
 from dbnivec.audio.recording import FULL_SCALE, Recording, check_size
 from dbnivec.audio.refusals import cut_short
 from dbnivec.errors import InputError
@@ -23,16 +24,16 @@ class Header(NamedTuple):
     end: int
 
 
-def read_header(data: memoryview | bytes, file_size: int, name: str) -> Header:
-    """From the first bytes of a file. Refuses one that is cut short or too long."""
+def read_header(data: Array, name: str) -> Header:
+    """Refuses a file that is cut short or too long."""
     chunks = _chunks(data)
     if b"data" not in chunks or chunks.get(b"fmt ", len(data)) + 16 > chunks[b"data"]:
         raise InputError(f"{name}: the WAV header is cut short or damaged; copy the file again")
-    start = chunks[b"data"]
-    size, present = int.from_bytes(data[start - 4 : start], "little"), file_size - start
-    if is_unknown_size(size) and data[start : start + 4] != b"LIST":
+    layout, start = chunks[b"fmt "], chunks[b"data"]
+    size, present = int.from_bytes(data[start - 4 : start].data, "little"), len(data) - start
+    if is_unknown_size(size) and data[start : start + 4].tobytes() != b"LIST":
         size = present
-    coding, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", data, chunks[b"fmt "])
+    coding, channels, rate, _, _, bits = struct.unpack("<HHIIHH", data[layout : layout + 16].data)
     if size > present:
         raise cut_short(name, present, size, "bytes of audio")
     if bits and channels:
@@ -45,12 +46,12 @@ def is_unknown_size(size: int) -> bool:
     return size == 0 or 0x7FFF0000 <= size <= 0x80000100 or size >= 0xFFFF0000
 
 
-def _chunks(data: memoryview | bytes) -> dict[bytes, int]:
+def _chunks(data: Array) -> dict[bytes, int]:
     """Where the content of each chunk starts, up to the samples."""
     starts: dict[bytes, int] = {}
     at = 12
     while b"data" not in starts and at + 8 <= len(data):
-        tag, size = struct.unpack_from("<4sI", data, at)
+        tag, size = struct.unpack("<4sI", data[at : at + 8].data)
         if not tag.strip(b"\0"):
             break
         starts[tag] = at + 8
@@ -58,16 +59,16 @@ def _chunks(data: memoryview | bytes) -> dict[bytes, int]:
     return starts
 
 
-def with_true_sizes(data: memoryview, header: Header) -> bytes:
+def with_true_sizes(data: Array, header: Header) -> Array:
     start, end = header.start, header.end
-    riff, size = struct.pack("<I", end - 8), struct.pack("<I", end - start)
-    return b"".join([b"RIFF", riff, data[8 : start - 4], size, data[start:end]])
+    head = data[:start].copy()
+    struct.pack_into("<I", head.data, 4, end - 8)
+    struct.pack_into("<I", head.data, start - 4, end - start)
+    return derived(data, end, lambda a, b: np.append(head[a:b], data[max(a, start) : b]))
 
 
-def pcm16(data: memoryview, name: str, channels: int, rate: int) -> Recording:
-    length = len(data) // (2 * channels)
-    samples = np.frombuffer(data, "<i2", length * channels)
-    return Recording(name, samples.reshape(-1, channels), rate)
+def pcm16(data: Array, name: str, channels: int, rate: int) -> Recording:
+    return Recording(name, as_rows(data, np.dtype("<i2"), (channels,)), rate)
 
 
 def encode_wav(samples: np.ndarray, rate: int) -> bytes:

@@ -94,7 +94,7 @@ class Recogniser:
         """For the clip's own channel, with `channels` if another holds other speech."""
         main = self._label_with_windows(clip.samples)
         channels = [
-            main if samples is clip.samples else self._label_with_windows(samples)
+            main if samples is clip.sound else self._label_with_windows(samples[:])
             for samples in clip.parties()
         ]
         if all(each is main or each["label"] == NO_SPEECH for each in channels):

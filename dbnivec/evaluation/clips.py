@@ -12,8 +12,9 @@ from dbnivec.audio import SAMPLE_RATE, encode_wav
 from dbnivec.evaluation.items import CONTEXT, PLACE
 from dbnivec.evaluation.predictions import Columns
 from dbnivec.files import atomic
-from dbnivec.kaldi.datadir import Utterance, read_waves
+from dbnivec.kaldi.datadir import Utterance
 from dbnivec.kaldi.streams import is_command, split_offset
+from dbnivec.kaldi.waves import readable_clips
 
 FOLDER = "report_clips"
 PATTERN = f"{FOLDER}/clip*.wav"
@@ -30,9 +31,9 @@ def write_clips(
     stretches = {item: _stretches(items, item, number) for number, item in enumerate(listed, 1)}
     wanted, written = [each for own in stretches.values() for each in own], set()
     faults: list[str] = []
-    for each, samples in read_waves(wanted, SAMPLE_RATE, channel, faults):
+    for each, clip in readable_clips(wanted, SAMPLE_RATE, channel, faults):
         with atomic(folder / FOLDER / each.id) as partial:
-            partial.write_bytes(encode_wav(samples[: LONGEST * SAMPLE_RATE], SAMPLE_RATE))
+            partial.write_bytes(encode_wav(clip.sound[: LONGEST * SAMPLE_RATE], SAMPLE_RATE))
         written.add(each.id)
     if faults:
         print(f"warning: the report cannot play all that it lists: {faults[0]}", file=sys.stderr)

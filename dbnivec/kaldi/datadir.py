@@ -17,7 +17,7 @@ from dbnivec.kaldi.specifiers import split_range
 from dbnivec.kaldi.streams import named_files
 from dbnivec.kaldi.tables import EntryReader
 from dbnivec.kaldi.utterance import Utterance as Utterance
-from dbnivec.kaldi.waves import blame, read_clips
+from dbnivec.kaldi.waves import note_fault, readable_clips
 from dbnivec.kaldi.waves import wav_entry as wav_entry
 
 # The lists that give one field of an Utterance each.
@@ -177,13 +177,6 @@ def spk2utt(utt2spk: dict[str, str]) -> dict[str, str]:
     return {speaker: " ".join(keys) for speaker, keys in ids.items()}
 
 
-def _blame(utterance: Utterance, error: InputError, faults: list[str] | None) -> None:
-    """Name the utterance in a refusal, and note it in `faults` or else raise it."""
-    if faults is None:
-        raise InputError(blame(utterance, error)) from None
-    faults.append(blame(utterance, error))
-
-
 def read_waves(
     utterances: Iterable[Utterance],
     rate: int = SAMPLE_RATE,
@@ -194,13 +187,7 @@ def read_waves(
 
     Given a list of `faults`, it notes there what cannot be read, and goes on.
     """
-    unreadable = None
-    for each, clip in read_clips(utterances, rate, channel):
-        if not isinstance(clip, InputError):
-            yield each, clip.samples
-        elif clip is not unreadable:  # a recording's fault is told once, not for each segment
-            unreadable = clip
-            _blame(each, clip, faults)
+    return ((each, x.samples) for each, x in readable_clips(utterances, rate, channel, faults))
 
 
 def read_features(
@@ -216,7 +203,7 @@ def read_features(
                 found = check(matrices.read(each.feats))
                 frames = found if each.vad is None else voiced(found, vectors.read(each.vad))
             except InputError as error:
-                _blame(each, error, faults)
+                note_fault(each, error, faults)
             else:
                 yield each, frames
 

@@ -103,6 +103,15 @@ class Source:
             count *= 4
         return self.take(found.start() if found else len(window))
 
+    def take_pieces(self, count: int | None = None) -> Iterator[bytes]:
+        """`count` bytes, or all that are left, without holding them all."""
+        taken = 0
+        while piece := self.peek(_PIECE if count is None else min(_PIECE, count - taken)):
+            self.skip(len(piece))
+            taken += len(piece)
+            yield piece
+        _require(count or 0, taken)
+
     def take_rest(self, limit: int) -> bytes:
         data = self.peek(limit + 1)
         if len(data) > limit:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from dbnivec.audio import SAMPLE_RATE, Recording
 from dbnivec.audio.channels import hold_different_speech
+from dbnivec.audio.recording import variance
 from dbnivec.audio.spectra import upsampled_from
-from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance, read_features, survey
 from dbnivec.kaldi.lists import by_key, read_lines, refuse
-from dbnivec.kaldi.waves import blame, read_clips
+from dbnivec.kaldi.waves import readable_clips
 
 SILENT = 10 ** (-40 / 20)  # of the loudest channel
 
@@ -66,33 +66,29 @@ def _durations(
     channel: int | None,
     remark: Callable[[str], None] | None,
 ) -> Iterator[tuple[str, float]]:
-    previous: object = None  # the segments of a recording come together, and share its fault
-    for each, clip in read_clips(utterances, SAMPLE_RATE, channel):
-        if isinstance(clip, InputError):
-            if clip is not previous:
-                faults.append(blame(each, clip))
-            previous = clip
-            continue
+    previous = None  # the segments of a recording come together
+    for each, clip in readable_clips(utterances, SAMPLE_RATE, channel, faults):
         if remark and clip.recording is not previous and (odd := [*_oddities(clip.recording)]):
             remark(f"{each.recording or each.id}: {clip.recording.name}: {'; '.join(odd)}")
         previous = clip.recording
-        yield each.id, len(clip.samples) / SAMPLE_RATE
+        yield each.id, len(clip.sound) / SAMPLE_RATE
 
 
 def _oddities(recording: Recording) -> Iterator[str]:
     if not len(recording.samples):
         return
-    levels = [each.std() for each in recording.samples.T]
+    channels, rate = recording.channels(), recording.rate
+    levels = [variance(each) ** 0.5 for each in channels]
     if len(levels) > 1:
         kind = "stereo" if len(levels) == 2 else f"{len(levels)} channels"
-        yield f"{kind}, with different speech on each" if hold_different_speech(recording) else kind
+        yield kind + ", with different speech on each" * hold_different_speech(channels, rate)
     for number, level in enumerate(levels):
         if level < max(1, SILENT * max(levels)):
             yield f"channel {number} is silent" if len(levels) > 1 else "silent"
-    if recording.rate < SAMPLE_RATE:
-        yield f"{recording.rate} Hz, so upsampled for a model of {SAMPLE_RATE} Hz"
-    elif lower := upsampled_from(recording.mono(recording.rate), recording.rate):
-        yield f"{recording.rate} Hz, but seems upsampled from {lower} Hz"
+    if rate < SAMPLE_RATE:
+        yield f"{rate} Hz, so upsampled for a model of {SAMPLE_RATE} Hz"
+    elif lower := upsampled_from(channels[levels.index(max(levels))], rate):
+        yield f"{rate} Hz, but seems upsampled from {lower} Hz"
 
 
 def _speaker_faults(folder: Path, encoding: str | None) -> list[str]:

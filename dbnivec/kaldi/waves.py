@@ -14,6 +14,9 @@ import numpy as np
 
 from dbnivec import audio
 from dbnivec.audio.channels import hold_different_speech
+from dbnivec.audio.decoding import received
+from dbnivec.audio.disk import Array, stretch
+from dbnivec.audio.recording import variance
 from dbnivec.audio.wav import is_unknown_size
 from dbnivec.errors import InputError
 from dbnivec.kaldi import objects
@@ -26,16 +29,20 @@ from dbnivec.kaldi.utterance import Utterance
 Loader = Callable[[], audio.Recording | None]
 
 MAX_OVERSHOOT = 0.5  # seconds by which a segment may outlast its recording, as in Kaldi
-_MAX_BYTES = 2**32 - 1024  # what the size fields of a WAV can hold
 
 
 class Clip(NamedTuple):
     """An utterance's audio."""
 
     recording: audio.Recording  # all of it, at its own rate
-    samples: np.ndarray
-    # Each channel, `samples` among them, if none was chosen and they hold different speech.
-    parties: Callable[[], list[np.ndarray]]
+    sound: Array  # the utterance's channel, at the rate that was asked for
+    # Each channel, `sound` among them, if none was chosen and they hold different speech.
+    parties: Callable[[], list[Array]]
+
+    @property
+    def samples(self) -> np.ndarray:
+        """`sound` in memory, however long it is."""
+        return self.sound[:]
 
 
 def wav_entry(path: Path) -> str:
@@ -59,10 +66,10 @@ def read_recording(entry: str) -> audio.Recording:
         raise InputError("the line names no audio; write `id file`")
     if split_offset(entry)[1] is not None:
         with located(entry), open_input(entry) as source:
-            data = _take_wav(source, False)
+            data = _take_wav(entry, source, False)
     elif is_command(entry):
         with located(entry), open_input(entry, quiet=True) as source:
-            data = source.take_rest(_MAX_BYTES)
+            data = received(source.take_pieces(), entry)
     else:
         return audio.read(Path(entry))
     return audio.decode(data, entry)
@@ -76,23 +83,24 @@ def recording_loaders(table: str | Path) -> Iterator[tuple[str, Loader]]:
     """
     spec = parse_input(table)
 
-    def load(key: str, stored: str | bytes) -> audio.Recording | None:
+    def load(key: str, stored: str | Array) -> audio.Recording | None:
         try:
             return read_recording(stored) if isinstance(stored, str) else audio.decode(stored, key)
         except InputError as error:
             tolerate(InputError(f"{spec.name}: {key}: {error}"), spec.permissive)
             return None
 
-    entries = read_list(spec.name).items() if spec.is_script else read_table(table, _take_wav)
+    take = partial(_take_wav, str(spec.name))
+    entries = read_list(spec.name).items() if spec.is_script else read_table(table, take)
     return ((key, partial(load, key, stored)) for key, stored in entries)
 
 
-def _take_wav(source: Source, _binary: bool) -> bytes:
+def _take_wav(name: str, source: Source, _binary: bool) -> Array:
     header = source.peek(8)
     if not header.startswith(b"RIFF"):
         raise objects.unexpected("WAV audio", source)
     size = int.from_bytes(header[4:], "little")
-    return source.take_rest(_MAX_BYTES) if is_unknown_size(size) else source.take(8 + size)
+    return received(source.take_pieces(None if is_unknown_size(size) else 8 + size), name)
 
 
 def read_clips(
@@ -118,6 +126,26 @@ def read_clips(
                 yield each, error
 
 
+def readable_clips(
+    utterances: Iterable[Utterance], rate: int, channel: int | None, faults: list[str] | None
+) -> Iterator[tuple[Utterance, Clip]]:
+    """`read_clips`, with `note_fault` for the rest: once for a recording, not for each segment."""
+    told = None
+    for each, clip in read_clips(utterances, rate, channel):
+        if not isinstance(clip, InputError):
+            yield each, clip
+        elif clip is not told:
+            told = clip
+            note_fault(each, clip, faults)
+
+
+def note_fault(utterance: Utterance, error: InputError, faults: list[str] | None) -> None:
+    """Name the utterance in a refusal, and note it in `faults` or else raise it."""
+    if faults is None:
+        raise InputError(blame(utterance, error)) from None
+    faults.append(blame(utterance, error))
+
+
 def blame(utterance: Utterance, error: Exception) -> str:
     """A refusal that names the utterance, and the line that lists it."""
     return f"{utterance.origin}: {utterance.id}: {error}".removeprefix(": ")
@@ -134,34 +162,31 @@ def clip_of(
 
 def _clipper(recording: audio.Recording, rate: int) -> Callable[..., Clip]:
     """Cuts clips from a recording. Each channel is resampled once, when first needed."""
-    whole = cache(partial(recording.mono, rate))
-    is_call = cache(partial(hold_different_speech, recording))
-    loudest, numbers = recording.loudest, range(recording.num_channels)
+    whole = cache(partial(recording.channel, rate=rate))
+    is_call = cache(lambda: hold_different_speech(recording.channels(), recording.rate))
+    loudest, numbers = recording.by_loudness()[0], range(recording.num_channels)
 
     def clip(channel: int | None, start: float | None = None, end: float | None = None) -> Clip:
         @cache
-        def side(number: int) -> np.ndarray:
+        def side(number: int) -> Array:
             return whole(number) if start is None else cut(whole(number), rate, start, end or -1)
 
-        def parties() -> list[np.ndarray]:
+        def parties() -> list[Array]:
             if not is_call():
                 return []
             sides = list(map(side, numbers))
-            both_speak = start is None or hold_different_speech(
-                audio.Recording(recording.name, np.stack(sides, axis=1), rate)
-            )
-            return sides if both_speak else []
+            return sides if start is None or hold_different_speech(sides, rate) else []
 
         if channel is not None:
             return Clip(recording, side(channel), lambda: [])
         if start is not None and is_call() and len(side(loudest)):  # whose turn is it?
-            return Clip(recording, max(map(side, numbers), key=np.var), parties)
+            return Clip(recording, max(map(side, numbers), key=variance), parties)
         return Clip(recording, side(loudest), parties)
 
     return clip
 
 
-def cut(samples: np.ndarray, rate: int, start: float, end: float) -> np.ndarray:
+def cut(samples: Array, rate: int, start: float, end: float) -> Array:
     """The segment that Kaldi's extract-segments would cut, however short. An end of -1 is open."""
     seconds = len(samples) / rate
     if start >= seconds or end > seconds + MAX_OVERSHOOT:
@@ -170,4 +195,4 @@ def cut(samples: np.ndarray, rate: int, start: float, end: float) -> np.ndarray:
             "correct the times"
         )
     stop = len(samples) if end == -1 else int(end * rate + 0.5)
-    return samples[int(start * rate + 0.5) : stop]
+    return stretch(samples, int(start * rate + 0.5), stop)

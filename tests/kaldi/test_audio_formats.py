@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from dbnivec import audio
-from dbnivec.audio import decoding
+from dbnivec.audio import decoding, disk
 from dbnivec.errors import InputError
 from tests.kaldi.tools import chord, save
 
@@ -95,6 +95,7 @@ def test_large_files_give_the_same_samples_and_a_video_may_be_any_size(monkeypat
     paths.append(encode("a.mp4", "aac", video="mpeg4"))
     expected = [audio.load(path) for path in paths]
     monkeypatch.setattr(decoding, "_LARGE", 0)
+    monkeypatch.setattr(disk, "IN_MEMORY", 0)
     assert all(map(np.array_equal, map(audio.load, paths), expected))
     monkeypatch.setattr(decoding, "MAX_BYTES", 0)
     assert np.array_equal(audio.load("a.mp4"), expected[-1])

@@ -70,7 +70,7 @@ NOT_CALLS = {
 
 def test_a_call_is_told_from_other_stereo(parties):
     def is_call(channels):
-        return hold_different_speech(audio.Recording("", np.stack(channels, axis=1), 16000))
+        return hold_different_speech(channels, 16000)
 
     assert [name for name, mix in CALLS.items() if not is_call(mix(*parties))] == []
     assert [name for name, mix in NOT_CALLS.items() if is_call(mix(sum(parties)))] == []
@@ -82,7 +82,7 @@ def test_real_ambience_is_no_second_party(corpora):
         whole = audio.load(corpora / f"noise/ambience/{name}.opus")
         for noise in np.resize(whole, (3, len(speech))):
             stereo = np.stack([speech, 0.1 * speech.std() / noise.std() * noise], axis=1)
-            assert not hold_different_speech(audio.Recording("", stereo, 16000)), name
+            assert not hold_different_speech(stereo.T, 16000), name
 
 
 def test_a_segment_of_a_call_is_taken_from_the_party_who_speaks(parties):
