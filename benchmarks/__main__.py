@@ -10,6 +10,8 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 from benchmarks import rows
 from benchmarks.harness import HEADER, Bench
 from dbnivec.errors import reported
@@ -38,9 +40,11 @@ def arguments() -> argparse.Namespace:
 def hardware() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "torch"))
+    kernels = {each["architecture"] for each in threadpool_info() if "architecture" in each}
     return (
         f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores; "
-        f"Python {platform.python_version()}, {libraries}"
+        f"Python {platform.python_version()}, {libraries}; "
+        f"BLAS kernels: {', '.join(sorted(kernels)) or 'unknown'}"
     )
 
 

@@ -15,7 +15,7 @@ from dbnivec.errors import InputError
 from dbnivec.evaluation.comparison import compare, comparison_csv, comparison_table
 from dbnivec.evaluation.prediction_files import SYLLABLE_ID, System, read_systems, speakers_of
 from dbnivec.evaluation.publish import MAIN_MEASURE, NOUNS
-from dbnivec.evaluation.results import Answers, first_row
+from dbnivec.evaluation.results import Answers, baseline_row
 
 
 def arguments(parser: Parser) -> None:
@@ -55,9 +55,7 @@ def _baseline(systems: Mapping[str, System], asked: str | None) -> str:
         own = (name for name, each in systems.items() if each.is_baseline and each.origin == origin)
         return next(own, rows[0])
     named = (n for n, each in systems.items() if each.first.path.resolve() == Path(asked).resolve())
-    if found := first_row(rows, asked) or next(named, None):
-        return found
-    raise InputError(f"--baseline: there is no row {asked}; choose from {', '.join(rows)}")
+    return asked if asked in rows else baseline_row(rows, next(named, asked))
 
 
 def _notes(systems: Mapping[str, System]) -> list[str]:

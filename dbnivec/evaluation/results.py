@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from dbnivec.errors import InputError
 from dbnivec.evaluation import scores, significance
 from dbnivec.evaluation.predictions import Predictions
 from dbnivec.evaluation.scores import MEASURES
@@ -78,6 +79,13 @@ def first_row(rows: Sequence[str], name: str) -> str | None:
     """The row of this name, or else in a sweep the first of this system's."""
     own = (row for row in rows if is_swept(row) and row.partition("@")[0] == name)
     return name if name in rows else next(own, None)
+
+
+def baseline_row(rows: Sequence[str], asked: str) -> str:
+    """The row that --baseline names."""
+    if found := first_row(rows, asked):
+        return found
+    raise InputError(f"--baseline: there is no row {asked}; choose from {', '.join(rows)}")
 
 
 def summarise(answers: Answers, speakers: Sequence[str], baseline: str | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from dbnivec.evaluation.markup import Table
 from dbnivec.evaluation.plots import Plot
 from dbnivec.evaluation.predictions import read_items, system_and_seed
 from dbnivec.evaluation.publish import FILES, publish
-from dbnivec.evaluation.results import first_row
+from dbnivec.evaluation.results import baseline_row, first_row
 from dbnivec.evaluation.tables import Results
 from dbnivec.files import read_json
 from dbnivec.kaldi.streams import named_files
@@ -86,11 +86,9 @@ def _systems(predictions: Sequence[Path], first_seed: int) -> dict[str, dict[int
 
 
 def _baseline(rows: Sequence[str], asked: str | None, usual: str, control: str | None) -> str:
-    if found := first_row(rows, asked or usual):
-        return found
     if asked:
-        raise InputError(f"--baseline: there is no row {asked}; choose from {', '.join(rows)}")
-    return min(rows, key=lambda row: row.partition("@")[0] == control)
+        return baseline_row(rows, asked)
+    return first_row(rows, usual) or min(rows, key=lambda row: row.partition("@")[0] == control)
 
 
 def _plots(sidecars: Iterable[tuple[Path, dict[str, Any]]]) -> list[Plot]:

@@ -94,8 +94,8 @@ class Placeholders:
     """What the placeholders stand for in one run."""
 
     options: Mapping[str, Any]  # run.sh's
-    splits: Sequence[str] = ("fold1",)  # these two are known only once the corpus is listed
-    shards: Sequence[str] = ("1",)
+    splits: Sequence[str]
+    shards: Sequence[str]
     _regexes: dict[str, re.Pattern] = field(default_factory=dict, init=False)
 
     @cached_property
