@@ -183,6 +183,8 @@ class Driver:
             for task in pending:
                 self.perform(task)
         else:
+            if not self.jobs.launcher:
+                worker.start_numba()
             on_gpu = pending[0].settings.get("--device") == "cuda"
             self.jobs.run(line.step.script.stem, pending, on_gpu)
 

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from dbnivec.errors import reported
@@ -21,6 +21,14 @@ def prepare_process(work: Path) -> None:
     gc.set_threshold(200_000)  # collecting during numba's import and at exit takes 0.2 s
     atexit.register(gc.freeze)
     tempfile.tempdir = os.environ.get("TMPDIR", str(work / STATE))  # /tmp may be small, or RAM
+
+
+@cache
+def start_numba() -> None:
+    """Before jobs are forked, or each job of each stage would spend most of a second on it."""
+    import numba
+
+    numba.njit(lambda: None)()
 
 
 def perform(records: Records, task: Task) -> None:
