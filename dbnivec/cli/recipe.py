@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import metadata
 from itertools import product
 from pathlib import Path
@@ -50,13 +49,12 @@ def main(script: Path, words: Sequence[str]) -> None:
         launcher, slots = _launcher(options["cmd"])
         gpus = _settle_device(options, is_local=not launcher)
         _check_setting_names(options, list(lists))
+        settled = options | {"nj": min(options["nj"], slots or options["nj"])}
         runs = [
-            _run(script, paper, lines, options, len(lists) > 1) for paper, lines in lists.items()
+            _run(script, paper, lines, settled, len(lists) > 1) for paper, lines in lists.items()
         ]
         for run in select_systems(runs):
-            files = _run_files(run, script, options)
-            jobs = min(options["nj"], slots or options["nj"])
-            Driver(replace(run, options={**run.options, "nj": jobs}), files, launcher, gpus).drive()
+            Driver(run, _run_files(run, script, options), launcher, gpus).drive()
 
 
 def _stage_lists(words: list[str]) -> tuple[dict[str, list[list[str]]], list[str]]:
@@ -145,7 +143,8 @@ def _run_files(run: Run, script: Path, options: dict[str, Any]) -> dict[str, str
     machine = f"# Python {platform.python_version()}, {platform.platform()}\n"
     versions = [f"{name}=={metadata.version(name)}\n" for name in PACKAGES.split()]
     repeated = {name: value for name, value in run.options.items() if name not in NOT_REPEATED}
-    repeated |= {"work": options["work"], "config": run.work / "exp/settings.toml"}
+    repeated |= {name: options[name] for name in ("work", "nj")}  # as they were asked for
+    repeated["config"] = run.work / "exp/settings.toml"
     words = [str(script), *shlex.split(run.options["local_options"])]
     for name, value in repeated.items():
         if isinstance(value, dict):

@@ -11,7 +11,7 @@ from typing import Any
 
 from dbnivec.errors import InputError
 from dbnivec.files import read_json, write_json
-from dbnivec.jobs.fingerprints import differs, fingerprint, status, with_archives
+from dbnivec.jobs.fingerprints import differs, digest, fingerprint, status, with_archives
 from dbnivec.jobs.lock import STATE
 from dbnivec.jobs.sources import source_digests
 from dbnivec.jobs.task import Task
@@ -44,10 +44,11 @@ class Records:
                 return f"{key} is missing"
             if differs(path, then) and self._is_a_tasks(path):
                 return f"another task has written {key}"
-        inputs = set(map(self.key, with_archives(task.inputs)))
-        if changed := inputs ^ record["inputs"].keys():
-            key = min(changed)
-            return f"{key} is a new input" if key in inputs else f"{key} is no longer an input"
+        if record.get("declared") != digest(task.inputs):  # or no scp need be read for its archives
+            inputs = set(map(self.key, with_archives(task.inputs)))
+            if changed := inputs ^ record["inputs"].keys():
+                key = min(changed)
+                return f"{key} is a new input" if key in inputs else f"{key} is no longer an input"
         if (record["settings"], record["patterns"]) != (task.settings, self._keys(task.outputs)):
             return "its arguments changed"
         return None
@@ -99,6 +100,7 @@ class Records:
             "source": source_digests(task.command[0]),
             "settings": task.settings,
             "inherited": task.inherited,
+            "declared": digest(task.inputs),
             "inputs": self._fingerprints(with_archives(task.inputs)),
             "patterns": self._keys(task.outputs),
             "outputs": self.read(task.name).get("outputs", {}),
@@ -146,7 +148,10 @@ class Records:
         return sorted(name.removesuffix(".json") for name in found)
 
     def read(self, name: str) -> Record:
-        return read_json(self.file(name)) if self.file(name).exists() else {}
+        try:
+            return read_json(self.file(name))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
 
     def file(self, name: str) -> Path:
         return self.folder / f"{name}.json"

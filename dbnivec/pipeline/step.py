@@ -165,6 +165,8 @@ class Step:
         self._parameters = inspect.signature(function, eval_str=True).parameters
         self.inputs, self.outputs = self._declared(Reads), self._declared(Writes)
         self.options, self._configured = self._declared(Option), self._declared(Configured)
+        self._arguments = self._declared(Reads, Writes, Option)  # all but the settings
+        self._types = {name: self._type(name) for name in self._arguments}
         for name in self._parameters:
             if name not in self._configured:
                 self._check_declaration(name)
@@ -172,12 +174,12 @@ class Step:
             raise InputError(f"{self.script}: writes nothing; declare an output with writes()")
 
     def _check_declaration(self, name: str) -> None:
-        if name not in self._declared(Reads, Writes, Option):
+        if name not in self._arguments:
             raise InputError(f"{self.script}: declare {name} with reads(), writes() or option()")
         if name in RESERVED:
             raise InputError(f"{self.script}: {flag(name)} is every step's; rename the parameter")
         allowed = OPTION_TYPES if name in self.options else (Path,)
-        if self._type(name)[0] not in allowed:
+        if self._types[name][0] not in allowed:
             kinds = " or ".join(kind.__name__ for kind in allowed)
             raise InputError(
                 f"{self.script}: annotate {name} as {kinds}, or as a list[...] of such"
@@ -202,10 +204,10 @@ class Step:
         return typing.get_args(kind)[0] if many else kind, many, optional
 
     def is_positional(self, name: str) -> bool:
-        return (name in self.inputs or name in self.outputs) and not self._type(name)[2]
+        return (name in self.inputs or name in self.outputs) and not self._types[name][2]
 
     def takes_many(self, name: str) -> bool:
-        return self._type(name)[1]
+        return self._types[name][1]
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -235,9 +237,9 @@ class Step:
             Reads: parser.add_argument_group("reads"),
             Writes: parser.add_argument_group("writes"),
         }
-        for name, declared in self._declared(Reads, Writes, Option).items():
+        for name, declared in self._arguments.items():
             add = groups.get(type(declared), parser).add_argument
-            kind, many, _ = self._type(name)
+            kind, many, _ = self._types[name]
             doc, default = declared.doc, getattr(declared, "default", None)
             if self.is_positional(name):
                 add(name, metavar=name.upper(), nargs="+" if many else None, help=_help(doc))
@@ -261,10 +263,7 @@ class Step:
         if any(each.name == "" for each in self._configured.values()):
             return  # it takes them all, which are too many to list
         defaults = next(iter(self._configured.values())).defaults
-        uses = Counter(
-            name.rpartition(".")[2]
-            for name in [*self.settings, *self._declared(Reads, Writes, Option)]
-        )
+        uses = Counter(name.rpartition(".")[2] for name in [*self.settings, *self._arguments])
         for name, default in self.settings.items():
             section, _, last = name.rpartition(".")
             docs = {f.name: f.metadata.get("doc", "") for f in fields(lookup(defaults, section))}
@@ -295,7 +294,7 @@ class Step:
     def arguments(self, given: Given) -> dict[str, Any]:
         """What `main` is called with. Paths become absolute, as those in an scp should be."""
         found = {}
-        for name, declared in self._declared(Reads, Writes, Option).items():
+        for name, declared in self._arguments.items():
             if name not in given:
                 found[name] = getattr(declared, "default", None)
             elif self.takes_many(name):
@@ -308,7 +307,7 @@ class Step:
         return found
 
     def _converted(self, name: str, text: Any) -> Any:
-        kind = self._type(name)[0]
+        kind = self._types[name][0]
         try:
             if kind is bool:
                 return {True: True, "true": True, "false": False}[text]

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,7 @@ class Run:
     settings: Any
     options: Mapping[str, Any]
     unwanted_systems: Sequence[str] = ()
+    _plans: dict[object, Plan] = field(default_factory=dict, init=False)
 
     def plan(self) -> Plan:
         """For the folds and shards that are on disk; before there are any, for one of each."""
@@ -50,8 +51,10 @@ class Run:
             named = set(read_list(self.work / FOLDS).values()) - {ALWAYS_TRAIN, ""}
             splits = sorted(named, key=lambda name: (len(name), name)) or splits
         shards = [path.parent.name for path in sorted((self.work / SHARDS).glob("*/utt2spk"))]
-        placeholders = Placeholders(self.options, splits, shards or ["1"])
-        return Plan(self.lines, placeholders, self.work, self.recipe)
+        if (key := (tuple(splits), tuple(shards))) not in self._plans:
+            placeholders = Placeholders(self.options, splits, shards or ["1"])
+            self._plans[key] = Plan(self.lines, placeholders, self.work, self.recipe)
+        return self._plans[key]
 
 
 class Driver:
