@@ -11,6 +11,7 @@ from dbnivec.emotion.classifier import Classifier
 from dbnivec.features import perturbation, voice
 from dbnivec.features.functionals import FunctionalConstants, functionals
 from dbnivec.features.mfcc import add_deltas
+from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.features.voice import VoiceConstants
 from dbnivec.models.analysis import Analysis
 from dbnivec.models.convnets.voice_net import VoiceNet
@@ -65,9 +66,12 @@ class BestSystem:
     functionals: LinearSvm
     supervectors: SupervectorSvm
     constants: BestConstants
+    detector: SpeechDetector | None = None  # a model of format 1 hears the whole recording
 
     def analyse(self, samples: np.ndarray) -> Analysis:
         """The embedding is the network's, and then the functionals."""
+        if self.detector:
+            samples = only_speech(samples, self.detector)
         frames, its_functionals = describe_voice(samples, self.constants)
         embedding, posteriors = self.members(frames, its_functionals)
         probabilities = product_of_members(posteriors, self.constants)

@@ -7,6 +7,7 @@ import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.features.encoder import EncoderSettings, embedding
+from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.models.analysis import Analysis
 from dbnivec.models.svm.classifiers import LinearSvm
 
@@ -15,8 +16,11 @@ from dbnivec.models.svm.classifiers import LinearSvm
 class PretrainedSystem:
     encoder: EncoderSettings  # a bundle names the encoder, but does not hold its weights
     svm: LinearSvm
+    detector: SpeechDetector | None = None  # a model of format 1 hears the whole recording
 
     def analyse(self, samples: np.ndarray) -> Analysis:
+        if self.detector:
+            samples = only_speech(samples, self.detector)
         vector = embedding(samples, self.encoder)
         if len(vector) != self.svm.weights.shape[1]:
             raise InputError(f"{self.encoder.model}: is not the encoder of training; restore it")

@@ -15,7 +15,7 @@ from dbnivec.emotion.pretrained import PretrainedSystem
 from dbnivec.errors import NoSpeech
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.features.speech import SpeechCheck, require_speech
+from dbnivec.features.speech import Detector, SpeechDetector, require_speech
 from dbnivec.kaldi.waves import Clip, clip_of
 from dbnivec.models.analysis import Adapter, Analysis
 from dbnivec.models.gmm import Gmm
@@ -54,7 +54,7 @@ class Recogniser:
     classes: tuple[str, ...]
     mfcc: MfccSettings
     systems: tuple[System, ...]  # several are a fusion: their probabilities are averaged
-    speech_check: SpeechCheck = field(default_factory=SpeechCheck)
+    detector: Detector = field(default_factory=SpeechDetector, metadata={"key": "speech_check"})
     long_seconds: float = 10.0  # a longer recording gets a label for each window too
     window_seconds: float = 4.0  # about as long as the corpora's utterances
     adapters: tuple[Adapter, ...] | None = None  # in order; `classes` are the last one's
@@ -82,7 +82,7 @@ class Recogniser:
 
     def analyse(self, samples: np.ndarray) -> Analysis:
         """`samples` are at the model's rate, on the 16-bit scale. Raises NoSpeech."""
-        require_speech(samples, self.mfcc, self.speech_check)
+        require_speech(samples, self.sample_rate, self.detector)
         wideband = at_16_khz(samples, self.sample_rate)
         members = [
             system.analyse(samples if isinstance(system, IvectorSystem) else wideband)

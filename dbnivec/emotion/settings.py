@@ -6,6 +6,7 @@ from typing import ClassVar
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.frontend import FrontendSettings
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.models.convnets.voice_training import VoiceNetSettings
 from dbnivec.models.dbn.network import FinetuneSettings
 from dbnivec.models.dbn.rbm import RbmSettings
@@ -35,6 +36,7 @@ class Settings:
     given_features: bool = setting(True, "use a data dir's feats.scp, if any, in place of MFCCs")
     speaker_normalisation: bool = setting(False, "reads a test speaker's other utterances")
     length_normalisation: bool = setting(True, "centre i-vectors and scale them to length 1")
+    detector: SpeechDetector = field(default_factory=SpeechDetector)
     mfcc: MfccSettings = field(default_factory=MfccSettings)
     frontend: FrontendSettings = field(default_factory=FrontendSettings)
     ubm: GmmSettings = field(default_factory=GmmSettings)

@@ -15,6 +15,7 @@ FORMANTS = {
     "o": (500, 850, 2500),
     "u": (330, 750, 2300),
 }
+NASAL = (250, 1100, 2200)
 HALF_BANDWIDTH = 70  # Hz
 
 
@@ -27,6 +28,17 @@ def vowel(f0: np.ndarray, formants: Sequence[float], tilt: float = 1.0) -> np.nd
     samples = np.sin(np.outer(phase, harmonics.astype(np.float32))) @ gains.astype(np.float32)
     fade = np.minimum(1, np.arange(len(f0)) / (0.015 * SAMPLE_RATE))
     return samples / samples.std() * fade * fade[::-1]
+
+
+def nasal(length: int, f0: float) -> np.ndarray:
+    return 0.4 * vowel(np.full(length, f0), NASAL, tilt=2.0)
+
+
+def fricative(length: int, centre: float, rng: np.random.Generator) -> np.ndarray:
+    """A band of noise around `centre` Hz."""
+    band = np.exp(-(((np.fft.rfftfreq(length, 1 / SAMPLE_RATE) - centre) / 900) ** 2))
+    noise = np.fft.irfft(np.fft.rfft(rng.normal(size=length)) * band, length)
+    return 0.25 * noise / noise.std()
 
 
 def write_corpus(folder: Path, files: Iterable[tuple[str, np.ndarray | str]]) -> Path:

@@ -6,17 +6,16 @@ import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.features.pitch import PitchSettings, pitch
-from dbnivec.features.speech import SpeechCheck, require_speech
+from dbnivec.features.speech import Detector, require_speech
 from dbnivec.tone.annotations import Interval
 
 
 def frame_features(
-    samples: np.ndarray, framing: MfccSettings, tracking: PitchSettings, check: SpeechCheck
+    samples: np.ndarray, framing: MfccSettings, tracking: PitchSettings, detector: Detector
 ) -> tuple[np.ndarray, np.ndarray]:
     """frames x cepstra, and frames x (voicing, F0). Raises NoSpeech."""
-    track = pitch(samples, framing, tracking)
-    require_speech(samples, framing, check, voicing=track[:, 0])
-    return mfcc(samples, framing), track
+    require_speech(samples, framing.sample_frequency, detector)
+    return mfcc(samples, framing), pitch(samples, framing, tracking)
 
 
 def frame_seconds(framing: MfccSettings) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 from dbnivec.audio import SAMPLE_RATE
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.features.pitch import PitchSettings
+from dbnivec.features.pitch import VOICED, PitchSettings
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
-from dbnivec.features.speech import SpeechCheck
+from dbnivec.features.speech import Detector, SpeechDetector
 from dbnivec.kaldi.waves import clip_of
 from dbnivec.models.analysis import Adapter, Analysis
 from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores
@@ -63,7 +63,7 @@ class Recogniser:
     pitch: PitchSettings
     aligner: Aligner
     system: SvmSystem | ContourModel
-    speech_check: SpeechCheck = field(default_factory=SpeechCheck)
+    detector: Detector = field(default_factory=SpeechDetector, metadata={"key": "speech_check"})
     adapters: tuple[Adapter, ...] | None = None  # in order
 
     @property
@@ -126,7 +126,7 @@ class Recogniser:
                 "or as x.txt beside x.wav"
             )
         written = syllables(text, spoken=self.tones == "spoken")
-        mfccs, track = frame_features(samples, self.mfcc, self.pitch, self.speech_check)
+        mfccs, track = frame_features(samples, self.mfcc, self.pitch, self.detector)
         spans = self.aligner.align(mfccs, written).spans
         if isinstance(self.system, SvmSystem):
             analysis = self.system.analyse(mfccs, track, spans, self.aligner)
@@ -134,12 +134,12 @@ class Recogniser:
             analysis = self.system.analyse(mfccs, track, spans)
         names = [each.base + "r" * each.erhua for each in written]
         times = timed(spans, names, frame_seconds(self.mfcc))
-        f0 = _sampled_f0(track, spans, self.speech_check.voicing_threshold)
+        f0 = _sampled_f0(track, spans)
         return Recognition(written, times, f0, analysis.adapted(self.adapters))
 
 
-def _sampled_f0(track: np.ndarray, spans: np.ndarray, voicing_threshold: float) -> np.ndarray:
+def _sampled_f0(track: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """At even steps from each syllable's first frame to its last."""
     places = np.linspace(spans[:, 0], spans[:, 1] - 1, F0_POINTS, axis=1)
     voicing, f0 = (np.interp(places, np.arange(len(track)), column) for column in track.T)
-    return np.where(voicing > voicing_threshold, f0, np.nan)
+    return np.where(voicing > VOICED, f0, np.nan)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.models.dbn.network import FinetuneSettings
 from dbnivec.models.dbn.rbm import RbmSettings
 from dbnivec.models.svm.classifiers import RbfSvmSettings
@@ -35,6 +36,7 @@ class Settings:
         choices=("spoken", "dictionary"),
     )
     textgrids: bool = setting(True, "write a Praat TextGrid for each utterance")
+    detector: SpeechDetector = field(default_factory=SpeechDetector)
     mfcc: MfccSettings = field(default_factory=MfccSettings)
     pitch: PitchSettings = field(default_factory=PitchSettings)
     aligner: AlignerSettings = field(default_factory=AlignerSettings)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dbnivec.audio import SAMPLE_RATE
-from dbnivec.pipeline.synthesis import FORMANTS, vowel
+from dbnivec.pipeline.synthesis import FORMANTS, fricative, nasal, vowel
 from dbnivec.tone.text.pinyin import INITIALS, Syllable
 
 # Chao Yuen Ren's pitch levels, 1 to 5, through each tone.
 LEVELS = {0: (2.5, 2), 1: (5, 5), 2: (3, 3.3, 5), 3: (2, 1, 1.5), 4: (5, 4, 1)}
 SEMITONES_A_LEVEL = 2.0
 SONORANTS = "mnlryw"
-NASAL = (250, 1100, 2200)
 
 
 def speak(
@@ -45,8 +44,5 @@ def _initial(initial: str, f0: float, rng: np.random.Generator) -> np.ndarray:
     if not initial:
         return np.zeros(0)
     if initial in SONORANTS:
-        return 0.4 * vowel(np.full(length, f0), NASAL, tilt=2.0)
-    centre = 1000 + 6000 * INITIALS.index(initial) / len(INITIALS)
-    band = np.exp(-(((np.fft.rfftfreq(length, 1 / SAMPLE_RATE) - centre) / 900) ** 2))
-    noise = np.fft.irfft(np.fft.rfft(rng.normal(size=length)) * band, length)
-    return 0.25 * noise / noise.std()
+        return nasal(length, f0)
+    return fricative(length, 1000 + 6000 * INITIALS.index(initial) / len(INITIALS), rng)

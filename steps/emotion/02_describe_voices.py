@@ -8,6 +8,7 @@ import numpy as np
 from dbnivec.emotion.best import BestConstants, describe_voice
 from dbnivec.emotion.recogniser import at_16_khz
 from dbnivec.emotion.settings import Settings
+from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
@@ -20,8 +21,10 @@ def main(
     vectors: Path = writes("an scp of each utterance's functionals"),
     channel: int | None = CHANNEL,
     rate: float = configured(Settings, "mfcc.sample_frequency"),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        return list(describe_voice(at_16_khz(samples, rate), BestConstants()))
+        speech = only_speech(at_16_khz(samples, rate), detector)
+        return list(describe_voice(speech, BestConstants()))
 
     write_features(from_audio(read_utterances(data), compute, rate, channel), frames, vectors)

@@ -11,7 +11,7 @@ import numpy as np
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.features.speech import SpeechCheck, require_speech
+from dbnivec.features.speech import SpeechDetector, require_speech
 from dbnivec.pipeline.data import FEATURE_LISTS, read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, from_features, write_features
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
@@ -26,9 +26,10 @@ def main(
     mfcc: MfccSettings = configured(Settings),
     frontend: FrontendSettings = configured(Settings),
     given_features: bool = configured(Settings),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        require_speech(samples, mfcc, SpeechCheck())
+        require_speech(samples, mfcc.sample_frequency, detector)
         frames, kept = frame_features(samples, mfcc, frontend)
         return [frames, kept.astype(np.float32)]
 

@@ -9,6 +9,7 @@ from dbnivec.emotion.pretrained import model_folder
 from dbnivec.emotion.recogniser import at_16_khz
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings, embedding
+from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.jobs.fingerprints import digest, fingerprint
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
@@ -29,8 +30,9 @@ def main(
     device: str = DEVICE,
     encoder: EncoderSettings = configured(Settings),
     rate: float = configured(Settings, "mfcc.sample_frequency"),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        return [embedding(at_16_khz(samples, rate), encoder, device)]
+        return [embedding(only_speech(at_16_khz(samples, rate), detector), encoder, device)]
 
     write_features(from_audio(read_utterances(data), compute, rate, channel), vectors)

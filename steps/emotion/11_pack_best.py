@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Pack the three models of `best`, for 11_export.py."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from dbnivec.emotion.best import read_best_system
 from dbnivec.emotion.recogniser import Recogniser
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.pipeline.step import configured, reads, step, writes
 from dbnivec.storage import store
 
@@ -18,6 +20,8 @@ def main(
     supervectors_svm: Path = reads("supervectors.svm"),
     recogniser: Path = writes("final.recogniser"),
     mfcc: MfccSettings = configured(Settings),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     system, classes = read_best_system(network, functionals_svm, supervectors_svm)
-    store.save(recogniser, Recogniser(classes, mfcc, (system,)))
+    system = replace(system, detector=detector)
+    store.save(recogniser, Recogniser(classes, mfcc, (system,), detector))

@@ -12,6 +12,7 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.errors import InputError
 from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.kaldi.datadir import read_waves
 from dbnivec.pipeline.archives import Table
 from dbnivec.pipeline.data import read_utterances, reads_audio, reads_features
@@ -32,6 +33,7 @@ def main(
     mfcc: MfccSettings = configured(Settings),
     frontend: FrontendSettings = configured(Settings),
     normalise: bool = configured(Settings, "stats.normalise"),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     table = Table(feats)
     first = [each for each in read_utterances(data) if each.id in table][:1]
@@ -45,4 +47,4 @@ def main(
     source, classifier = read_posterior_model(model), store.load(svm, Classifier)
     normalise &= isinstance(source, FrameNetwork)
     system = IvectorSystem(mfcc, frontend, source, normalise, read_extractor(extractor), classifier)
-    store.save(recogniser, Recogniser(classifier.classes, mfcc, (system,)))
+    store.save(recogniser, Recogniser(classifier.classes, mfcc, (system,), detector))

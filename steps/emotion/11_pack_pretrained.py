@@ -10,6 +10,7 @@ from dbnivec.emotion.recogniser import Recogniser
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.pipeline.step import configured, reads, step, writes
 from dbnivec.storage import store
 
@@ -20,9 +21,9 @@ def main(
     recogniser: Path = writes("final.recogniser"),
     encoder: EncoderSettings = configured(Settings),
     mfcc: MfccSettings = configured(Settings),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     classifier = store.load(svm, Classifier)
     named = replace(encoder, model=str(model_folder(encoder) or encoder.model))
-    store.save(
-        recogniser, Recogniser(classifier.classes, mfcc, (PretrainedSystem(named, classifier.svm),))
-    )
+    system = PretrainedSystem(named, classifier.svm, detector)
+    store.save(recogniser, Recogniser(classifier.classes, mfcc, (system,), detector))

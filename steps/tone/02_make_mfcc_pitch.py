@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
-from dbnivec.features.speech import SpeechCheck
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
 from dbnivec.pipeline.step import CHANNEL, configured, step, writes
@@ -22,7 +22,8 @@ def main(
     channel: int | None = CHANNEL,
     framing: MfccSettings = configured(Settings, "mfcc"),
     tracking: PitchSettings = configured(Settings, "pitch"),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
-    compute = partial(frame_features, framing=framing, tracking=tracking, check=SpeechCheck())
+    compute = partial(frame_features, framing=framing, tracking=tracking, detector=detector)
     extracted = from_audio(read_utterances(data), compute, framing.sample_frequency, channel)
     write_features(extracted, mfcc, pitch)

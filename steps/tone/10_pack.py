@@ -6,6 +6,7 @@ from pathlib import Path
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.prosody import ProsodyConstants
+from dbnivec.features.speech import SpeechDetector
 from dbnivec.pipeline.step import configured, reads, step, writes
 from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
@@ -26,6 +27,7 @@ def main(
     tones: str = configured(Settings),
     mfcc: MfccSettings = configured(Settings),
     pitch: PitchSettings = configured(Settings),
+    detector: SpeechDetector = configured(Settings),
 ) -> None:
     system: SvmSystem | ContourModel
     if model.suffix == ".net":
@@ -33,6 +35,5 @@ def main(
     else:
         articulation = store.load(mlps, Articulation) if mlps else None
         system = SvmSystem(articulation, store.load(model, Classifier), ProsodyConstants())
-    store.save(
-        recogniser, Recogniser(TONES, tones, mfcc, pitch, store.load(aligner, Aligner), system)
-    )
+    hmm = store.load(aligner, Aligner)
+    store.save(recogniser, Recogniser(TONES, tones, mfcc, pitch, hmm, system, detector))

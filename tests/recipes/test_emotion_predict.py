@@ -51,7 +51,7 @@ def test_each_task_reads_only_what_it_declares(work):
 def test_one_bad_file_costs_no_other_its_answer(bundle, voices, tmp_path):
     (tmp_path / "bad.wav").write_text("not audio")
     soundfile.write(tmp_path / "silent.wav", np.zeros(8000), 16000)
-    files = [voices[1][0], tmp_path / "bad.wav", tmp_path / "silent.wav", voices[-1][0]]
+    files = [voices[1][0], tmp_path / "bad.wav", tmp_path / "silent.wav", voices[-2][0]]
     found = answers(bundle, *files, ok=False)
     assert [each["file"] for each in found] == list(map(str, files))
     assert [each.get("label") for each in found] == ["angry", None, "no speech", "sad"]
@@ -66,7 +66,7 @@ def test_arrays_and_long_recordings(bundle, voices):
     samples = soundfile.read(path, dtype="int16")[0]
     assert model.predict(samples) == model.predict(samples / 32768) == model.predict(path)
     assert sum(model.predict(path)["scores"].values()) == pytest.approx(1, abs=1e-4)
-    sad = soundfile.read(voices[-1][0], dtype="int16")[0]
+    sad = soundfile.read(voices[-2][0], dtype="int16")[0]
     long = np.concatenate([np.resize(samples, 64000), np.zeros(64000, "i2"), np.resize(sad, 64000)])
     windows = [(each["start"], each["label"]) for each in model.predict(long)["windows"]]
     assert windows == [(0, "angry"), (4, "no speech"), (8, "sad")]

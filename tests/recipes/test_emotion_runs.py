@@ -32,7 +32,8 @@ def test_a_label_that_only_names_the_speaker_is_not_learnt(tmp_path, tiny):
             samples = vowel(np.full(4000, pitch), formants) + rng.normal(0, 0.05, 4000)
             soundfile.write(path := tmp_path / f"{speaker}_{take}.wav", samples / 10, 16000)
             lines.append((path, f"s{speaker:02d}", "abcd"[speaker // 6 % 4]))
-    run("emotion_csv", tmp_path, "--corpus", write_csv(tmp_path / "c.csv", lines), "--config", tiny)
+    options = "--config", tiny, "--set", "detector.enabled=false"  # these are steady vowels
+    run("emotion_csv", tmp_path, "--corpus", write_csv(tmp_path / "c.csv", lines), *options)
     assert max(system["ua"] for system in results(tmp_path)["systems"].values()) < 45
 
 
@@ -56,7 +57,7 @@ def test_an_awkward_corpus_in_an_awkward_folder(voices, tmp_path, tiny):
     assert ["rare" in labels.values() for labels in trained] == [False, True]
     assert "49 utterances scored and 3 utterances skipped" in output
     reasons = [row["reason"] for row in rows(work / "exp/skipped.tsv")]
-    assert reasons == ["no voiced frame", "under one frame long", "digital silence"]
+    assert reasons == ["no speech", "no speech", "digital silence"]
     assert results(work)["systems"]["dbn_smooth2"]["ua"] > 45
     dbnivec("validate-data-dir", work / "data/all")
     assert "nan" not in (work / "exp/dbn_smooth2/predictions.tsv").read_text()

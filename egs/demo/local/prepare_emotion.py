@@ -1,4 +1,4 @@
-"""A synthetic corpus: strings of vowels whose pitch, pace, level and timbre follow a class."""
+"""A synthetic corpus: strings of syllables whose pitch, pace, level and timbre follow a class."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -9,9 +9,10 @@ import numpy as np
 from dbnivec.audio import SAMPLE_RATE
 from dbnivec.pipeline.corpus import Corpus, audio_by_stem, named_utterance
 from dbnivec.pipeline.experiment import Experiment
-from dbnivec.pipeline.synthesis import FORMANTS, vowel, write_corpus
+from dbnivec.pipeline.synthesis import FORMANTS, fricative, nasal, vowel, write_corpus
 
-SPEAKERS, TAKES, VOWELS = 4, 12, 6
+SPEAKERS, TAKES, SYLLABLES = 4, 12, 5
+CONSONANT = 900  # samples
 # Pitch against the speaker's own, seconds a vowel, level, spectral tilt.
 STYLES = {
     "angry": (1.3, 0.14, 4000, 0.3),
@@ -35,12 +36,13 @@ def _recordings() -> Iterator[tuple[str, np.ndarray]]:
     rng = np.random.default_rng(0)
     for speaker, label, take in product(range(SPEAKERS), STYLES, range(TAKES)):
         pitch, seconds, level, tilt = STYLES[label] * rng.lognormal(0, [0.08, 0.1, 0.25, 0.2])
-        vowels = []
-        for name in rng.choice(list(FORMANTS), VOWELS):
+        f0, sounds = (110 + 15 * speaker) * pitch, []
+        for number, name in enumerate(rng.choice(list(FORMANTS), SYLLABLES)):
             glide = np.geomspace(*rng.uniform(0.9, 1.1, 2), int(seconds * SAMPLE_RATE))
             formants = np.multiply(FORMANTS[name], 1 + 0.02 * speaker)
-            vowels.append(vowel((110 + 15 * speaker) * pitch * glide, formants, tilt))
-        samples = np.pad(level * np.concatenate(vowels), SAMPLE_RATE // 10)
+            consonant = nasal(CONSONANT, f0) if number % 2 else fricative(CONSONANT, 5000, rng)
+            sounds += [consonant, vowel(f0 * glide, formants, tilt)]
+        samples = np.pad(level * np.concatenate(sounds), SAMPLE_RATE // 10)
         yield (
             f"voice{speaker + 1}_{label}_{take:02d}.wav",
             samples + rng.normal(0, 20, len(samples)),
