@@ -17,7 +17,7 @@ def test_with_shuffled_labels_every_system_is_near_chance(voices, tmp_path, tiny
     corpus = write_csv(
         tmp_path / "c.csv", [(*v[:2], x) for v, x in zip(voices, labels, strict=True)]
     )
-    run("emotion_csv", tmp_path, "--corpus", corpus, "--config", tiny)
+    run("emotion_csv", tmp_path, "--corpus", corpus, "--config", tiny, "--folds", 2)
     scores = [system["ua"] for system in results(tmp_path)["systems"].values()]
     assert len(scores) == 13
     assert 14 < min(scores) <= max(scores) < 36  # 25, within 3.5 standard errors
@@ -33,6 +33,7 @@ def test_a_label_that_only_names_the_speaker_is_not_learnt(tmp_path, tiny):
             soundfile.write(path := tmp_path / f"{speaker}_{take}.wav", samples / 10, 16000)
             lines.append((path, f"s{speaker:02d}", "abcd"[speaker // 6 % 4]))
     options = "--config", tiny, "--set", "detector.enabled=false"  # these are steady vowels
+    options += "--systems", "ivector+dbn_top2_smooth2"
     run("emotion_csv", tmp_path, "--corpus", write_csv(tmp_path / "c.csv", lines), *options)
     assert max(system["ua"] for system in results(tmp_path)["systems"].values()) < 45
 

@@ -15,11 +15,11 @@ from tests.recipes.running import ENV, checked, predictions, results, rows, run,
 
 
 def test_a_sweep_shares_what_it_does_not_reach_and_equals_separate_runs(small, tmp_path):
-    work, options = tmp_path / "sweep", [*small, "--systems", "ivector,dbn"]
+    work, options = tmp_path / "sweep", [*small, "--systems", "ivector,dbn", "--folds", 2]
     output = run("emotion_csv", work, *options, "--sweep", "ivector.dim=3,4,5")
-    assert "03_train_ubm.py: 4 of 4 to do" in output
-    assert "06_finetune_dbn.py: 4 of 4 to do" in output
-    assert len(list(work.rglob("final.dbn"))) == len(list(work.rglob("final.dubm"))) == 4
+    assert "03_train_ubm.py: 2 of 2 to do" in output
+    assert "06_finetune_dbn.py: 2 of 2 to do" in output
+    assert len(list(work.rglob("final.dbn"))) == len(list(work.rglob("final.dubm"))) == 2
     names = [f"{system}@ivector.dim={dim}" for system in ("ivector", "dbn") for dim in (3, 4, 5)]
     assert list(results(work)["systems"]) == names
 

@@ -17,12 +17,12 @@ def test_a_new_recipe_and_predict_need_no_checkout(tmp_path):
     def call(*words):
         return checked(words, os.environ, cwd=tmp_path)
 
-    call(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT)
-    call(sys.executable, "-m", "venv", "env")
-    wheel = next(tmp_path.glob("dbnivec-*.whl"))
-    call("env/bin/pip", "install", "--quiet", "--no-compile", "torch==2.13.0", wheel)
+    call(sys.executable, "-m", "venv", "--without-pip", "env")
+    install = sys.executable, "-m", "pip", "--python", "env", "install", "--quiet", "--no-compile"
+    call(*install, "torch==2.13.0", ROOT)  # which builds the wheel
     call("env/bin/dbnivec", "new", "demo", "my recipe")
-    assert "Table 1" in call("my recipe/run.sh", "--systems", "ivector", "--export", "ivector")
+    options = "--systems", "ivector", "--export", "ivector", "--nj", "1"  # one job compiles
+    assert "Table 1" in call("my recipe/run.sh", *options)
 
     def predict(model, *words):
         audio = "my recipe/emotion/corpus/voice1_sad_00.wav"

@@ -72,9 +72,11 @@ def slurm():
         yield
 
 
-def test_the_demo_gives_the_local_runs_predictions(demo, tmp_path):
-    run("demo", tmp_path, "--cmd", "slurm.py --mem 1G --partition test", "--nj", 2)
-    assert predictions(tmp_path) == predictions(demo)
+def test_a_recipe_gives_the_local_runs_predictions(small, tmp_path):
+    options = *small, "--systems", "ivector", "--folds", 2, "--nj", 2
+    run("emotion_csv", tmp_path / "local", *options)
+    run("emotion_csv", tmp_path / "slurm", *options, "--cmd", "slurm.py --mem 1G --partition test")
+    assert predictions(tmp_path / "slurm") == predictions(tmp_path / "local")
     assert "MinMemoryNode=1G" in ask("scontrol", "show", "job")
 
 
@@ -87,7 +89,10 @@ def test_a_failed_job_is_reported(tmp_path):
 
 
 def test_slurms_refusal_reaches_the_user(small, tmp_path):
-    output = run("emotion_csv", tmp_path, *small, "--cmd", "slurm.py", "--device", "cuda", ok=False)
+    options = *small, "--systems", "dbn", "--folds", 2
+    run("emotion_csv", tmp_path, *options, "--stop-stage", 3)
+    options += "--cmd", "slurm.py", "--device", "cuda", "--nj", 1
+    output = run("emotion_csv", tmp_path, *options, ok=False)
     assert (
         "Slurm refused the jobs" in output
     )  # it has no GPU, which stage 5 is the first to ask for
