@@ -1,6 +1,6 @@
 """Telling a call, with a party on each channel, from one sound that several channels share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +20,9 @@ HARMONICS = (200, 1500)  # Hz, where a voice shows them best
 PERIODS = np.arange(1 / 500, 1 / 70, 1 / 16000)  # seconds
 VOICED = 0.35  # an autocorrelation
 VOICED_SHARE = 0.05  # of the loud frames
+EXCERPT_SECONDS = 30
+
+SpeechFinder = Callable[[np.ndarray, int], np.ndarray]  # samples and their rate to spans of speech
 
 
 def hold_different_speech(channels: Sequence[Array], rate: int) -> bool:
@@ -32,6 +35,14 @@ def hold_different_speech(channels: Sequence[Array], rate: int) -> bool:
         and _has_voice(channels[a], rate)
         and _has_voice(channels[b], rate)
         for a, b in combinations(range(len(channels)), 2)
+    )
+
+
+def holds_speech(samples: Array, rate: int, find_speech: SpeechFinder) -> bool:
+    """Animals and engines have a pitch too, so only a detector can tell. It stops at the first."""
+    step = EXCERPT_SECONDS * rate
+    return any(
+        len(find_speech(samples[at : at + step], rate)) for at in range(0, len(samples), step)
     )
 
 

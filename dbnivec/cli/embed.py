@@ -37,16 +37,16 @@ def run(args: Namespace) -> None:
     def embed(utterance: Utterance, clip: Clip) -> np.ndarray | None:
         try:
             if model.task == "emotion":
-                return model.analyse(one_party(utterance, clip)).embedding
+                return model.analyse_recording(one_party(utterance, clip)).embedding
             text = args.text or transcript(utterance, args.encoding)
-            return model.recognise(one_party(utterance, clip), text).analysis.embedding
+            return model.recognise(one_party(utterance, clip)[:], text).analysis.embedding
         except NoSpeech as reason:
             warn(f"{utterance.id}: skipped, no speech ({reason})")
             return None
 
     def entries() -> Iterator[tuple[str, np.ndarray]]:
         inputs = read_inputs(args.audio, args.encoding)
-        for each in apply(embed, inputs, model.sample_rate, args.channel, args.num_threads):
+        for each in apply(embed, inputs, model, args.channel, args.num_threads):
             if isinstance(each, Fault):
                 faults.append(each.shown("embed"))
             elif each[1] is not None:

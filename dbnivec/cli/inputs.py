@@ -8,17 +8,18 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import numpy as np
-
+from dbnivec.audio.disk import Array
 from dbnivec.audio.folders import SUFFIXES, walk
 from dbnivec.cli.options import Parser, positive
 from dbnivec.cli.streaming import in_order, warn
 from dbnivec.cli.transcripts import read_transcript
 from dbnivec.errors import InputError
+from dbnivec.features.speech import speech_spans
 from dbnivec.kaldi.datadir import Utterance, survey
 from dbnivec.kaldi.lists import read_list
 from dbnivec.kaldi.waves import Clip, blame, file_entry, read_clips
@@ -157,11 +158,12 @@ def short_name(utterance: Utterance) -> str:
 def apply(
     work: Callable[[Utterance, Clip], T],
     inputs: Iterable[Utterance | Fault],
-    rate: int,
+    model: Any,
     channel: int | None = None,
     threads: int = 1,
 ) -> Iterator[tuple[Utterance, T] | Fault]:
-    """`work` on each one's audio, in order. What goes wrong with one stops no other."""
+    """`work` on each one's audio as `model` takes it, in order. A fault in one stops no other."""
+    find_speech = partial(speech_spans, detector=model.detector)
 
     def attempt(utterance: Utterance, clip: Clip | InputError) -> tuple[Utterance, T] | Fault:
         if isinstance(clip, InputError):
@@ -174,17 +176,18 @@ def apply(
     def one_recording(group: list[Utterance | Fault]) -> list[tuple[Utterance, T] | Fault]:
         utterances = [each for each in group if isinstance(each, Utterance)]
         faults = [each for each in group if isinstance(each, Fault)]
-        return [*faults, *(attempt(*pair) for pair in read_clips(utterances, rate, channel))]
+        clips = read_clips(utterances, model.sample_rate, channel, find_speech)
+        return [*faults, *(attempt(*pair) for pair in clips)]
 
     groups = (list(group) for _, group in groupby(inputs, lambda each: getattr(each, "wav", None)))
     return chain.from_iterable(in_order(one_recording, groups, threads))
 
 
-def one_party(utterance: Utterance, clip: Clip) -> np.ndarray:
-    """The samples that a recipe would take, with a warning if that leaves out half of a call."""
+def one_party(utterance: Utterance, clip: Clip) -> Array:
+    """The sound that a recipe would take, with a warning if that leaves out half of a call."""
     if clip.parties():
         warn(f"{utterance.id}: the louder of a call's parties is taken; choose with --channel")
-    return clip.samples
+    return clip.sound
 
 
 def _fault(utterance: Utterance, error: Exception) -> Fault:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
+from dbnivec.audio.disk import Array, blocks
 from dbnivec.cli.inputs import BAD_FILE, Fault, apply, one_party, read_labelled
 from dbnivec.cli.overlap import overlap_notes
 from dbnivec.cli.streaming import warn
@@ -77,7 +78,7 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
         return one._replace(analysis=lean) if testing else one  # scoring needs no embeddings
 
     kept: dict[Utterance, _Result] = {}
-    for each in apply(work, wanted, model.sample_rate, args.channel, args.num_threads):
+    for each in apply(work, wanted, model, args.channel, args.num_threads):
         if isinstance(each, Fault):
             skipped[each.id] = f"{BAD_FILE}: {each.shown(command).message}"
         elif isinstance(each[1], NoSpeech):
@@ -111,11 +112,11 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
     )
 
 
-def _analyse_utterance(model: Any, utterance: Utterance, samples: np.ndarray) -> _Result:
-    waveform = xxhash.xxh3_64_hexdigest(samples.tobytes())
+def _analyse_utterance(model: Any, utterance: Utterance, samples: Array) -> _Result:
+    waveform = _digest(samples)
     if model.task == "emotion":
-        return _Result(waveform, model.analyse(samples), [])
-    found = model.recognise(samples, utterance.text)
+        return _Result(waveform, model.analyse_recording(samples), [])
+    found = model.recognise(samples[:], utterance.text)
     if found.written[0].tone is None:
         raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
     syllables = [
@@ -125,6 +126,13 @@ def _analyse_utterance(model: Any, utterance: Utterance, samples: np.ndarray) ->
         )
     ]
     return _Result(waveform, found.analysis, syllables)
+
+
+def _digest(samples: Array) -> str:
+    state = xxhash.xxh3_64()
+    for block in blocks(samples):
+        state.update(block.tobytes())
+    return state.hexdigest()
 
 
 def choose(probabilities: np.ndarray, classes: Sequence[str], among: Sequence[str]) -> np.ndarray:

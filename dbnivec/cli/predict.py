@@ -46,7 +46,7 @@ def run(args: Namespace) -> None:
         {"file": each.id, "error": each.message}
         if isinstance(each, Fault)
         else {"file": each[0].id} | each[1]
-        for each in apply(label, inputs, model.sample_rate, args.channel, args.num_threads)
+        for each in apply(label, inputs, model, args.channel, args.num_threads)
     )
     if show(answers, args.format, model):
         sys.exit(1)
@@ -62,12 +62,12 @@ def _tones(
     from dbnivec.tone import display
 
     samples, text = one_party(utterance, clip), args.text or transcript(utterance, args.encoding)
-    answer = model.predict(samples / FULL_SCALE, text, sample_rate=model.sample_rate)
+    answer = model.predict(samples[:] / FULL_SCALE, text, sample_rate=model.sample_rate)
     if args.textgrid:
         seconds = len(samples) / model.sample_rate
         write = partial(display.write_textgrid, answer=answer, seconds=seconds)
         outputs.save(utterance, args.textgrid, ".TextGrid", write)
     if args.plot:
-        write = partial(display.write_picture, answer=answer, samples=samples, model=model)
+        write = partial(display.write_picture, answer=answer, samples=samples[:], model=model)
         outputs.save(utterance, args.plot, ".png", write)
     return answer

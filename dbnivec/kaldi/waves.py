@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dbnivec import audio
-from dbnivec.audio.channels import hold_different_speech
+from dbnivec.audio.channels import SpeechFinder, hold_different_speech, holds_speech
 from dbnivec.audio.decoding import received
 from dbnivec.audio.disk import Array, stretch
 from dbnivec.audio.recording import variance
@@ -104,7 +104,10 @@ def _take_wav(name: str, source: Source, _binary: bool) -> Array:
 
 
 def read_clips(
-    utterances: Iterable[Utterance], rate: int, channel: int | None = None
+    utterances: Iterable[Utterance],
+    rate: int,
+    channel: int | None = None,
+    find_speech: SpeechFinder | None = None,
 ) -> Iterator[tuple[Utterance, Clip | InputError]]:
     """Each with its audio or its fault, recording by recording, so that each is decoded once."""
     by_recording = defaultdict(list)
@@ -114,7 +117,7 @@ def read_clips(
         try:
             if entry is None:
                 raise InputError("has no audio; add a wav.scp")
-            clip = _clipper(read_recording(entry), rate)
+            clip = _clipper(read_recording(entry), rate, find_speech)
         except InputError as error:
             yield from zip(group, repeat(error))
             continue
@@ -152,19 +155,38 @@ def blame(utterance: Utterance, error: Exception) -> str:
 
 
 def clip_of(
-    source: str | Path | np.ndarray, source_rate: int, rate: int, channel: int | None = None
+    source: str | Path | np.ndarray,
+    source_rate: int,
+    rate: int,
+    channel: int | None = None,
+    find_speech: SpeechFinder | None = None,
 ) -> Clip:
     """The whole of a file, or of an array at `source_rate`."""
     if isinstance(source, str | PathLike):
-        return _clipper(audio.read(Path(source)), rate)(channel)
-    return _clipper(audio.Recording.from_array(source, source_rate), rate)(channel)
+        return _clipper(audio.read(Path(source)), rate, find_speech)(channel)
+    return _clipper(audio.Recording.from_array(source, source_rate), rate, find_speech)(channel)
 
 
-def _clipper(recording: audio.Recording, rate: int) -> Callable[..., Clip]:
-    """Cuts clips from a recording. Each channel is resampled once, when first needed."""
+def _clipper(
+    recording: audio.Recording, rate: int, find_speech: SpeechFinder | None
+) -> Callable[..., Clip]:
+    """Cuts clips from a recording. Each channel is resampled once, when first needed.
+
+    Given `find_speech`, a channel without any is no party, and is not taken for being the loudest.
+    """
     whole = cache(partial(recording.channel, rate=rate))
-    is_call = cache(lambda: hold_different_speech(recording.channels(), recording.rate))
-    loudest, numbers = recording.by_loudness()[0], range(recording.num_channels)
+    numbers, by_loudness = range(recording.num_channels), recording.by_loudness()
+
+    @cache
+    def speaks(number: int) -> bool:
+        return (
+            not find_speech or len(numbers) == 1 or holds_speech(whole(number), rate, find_speech)
+        )
+
+    @cache
+    def is_call() -> bool:
+        are_different = hold_different_speech(recording.channels(), recording.rate)
+        return are_different and sum(map(speaks, numbers)) > 1
 
     def clip(channel: int | None, start: float | None = None, end: float | None = None) -> Clip:
         @cache
@@ -179,8 +201,9 @@ def _clipper(recording: audio.Recording, rate: int) -> Callable[..., Clip]:
 
         if channel is not None:
             return Clip(recording, side(channel), lambda: [])
+        loudest = next(filter(speaks, by_loudness), by_loudness[0])
         if start is not None and is_call() and len(side(loudest)):  # whose turn is it?
-            return Clip(recording, max(map(side, numbers), key=variance), parties)
+            return Clip(recording, max(map(side, filter(speaks, numbers)), key=variance), parties)
         return Clip(recording, side(loudest), parties)
 
     return clip

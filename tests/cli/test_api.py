@@ -9,7 +9,7 @@ import pytest
 import dbnivec
 from dbnivec import audio
 from tests.bundles.test_answers import FOLDER, hum
-from tests.kaldi.test_channels import turns
+from tests.kaldi.test_channels import horn, turns
 from tests.kaldi.tools import save
 from tests.recipes.mandarin import SENTENCES, record
 from tests.recipes.running import ENV, checked
@@ -24,6 +24,8 @@ def test_predict_gives_the_commands_object_for_a_call(command, tmp_path):
     assert model.predict("call.wav") == model.predict(call) == printed
     assert {"channel": 1} | model.predict(call, channel=1) == printed["channels"][1]
     assert "--channel" in command("embed", "--model=emotion", "call.wav", "ark:x.ark")
+    save("horn.wav", np.stack([call[:, 0], 3000 * horn(len(call))], axis=1).astype(np.int16))
+    assert "--channel" not in command("embed", "--model=emotion", "horn.wav", "ark:x.ark")
 
 
 @pytest.mark.parametrize("words", [["emotion"], ["tone", "--text=妈熟比的度"]])

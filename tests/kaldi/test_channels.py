@@ -28,6 +28,11 @@ def in_a_room(samples, seed):
     return samples + fftconvolve(samples, echoes / np.linalg.norm(echoes))[: len(samples)]
 
 
+def horn(length):
+    time = np.arange(length) / 16000
+    return sum(np.sin(2 * np.pi * 310 * k * time) / k for k in range(1, 9)) * (time % 3 > 1.5)
+
+
 def turns(first, second):
     return np.pad(first, (0, len(second))), np.pad(second, (len(first), 0))
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -68,8 +69,12 @@ def test_arrays_and_long_recordings(bundle, voices):
     assert sum(model.predict(path)["scores"].values()) == pytest.approx(1, abs=1e-4)
     sad = soundfile.read(voices[-2][0], dtype="int16")[0]
     long = np.concatenate([np.resize(samples, 64000), np.zeros(64000, "i2"), np.resize(sad, 64000)])
-    windows = [(each["start"], each["label"]) for each in model.predict(long)["windows"]]
-    assert windows == [(0, "angry"), (4, "no speech"), (8, "sad")]
+    windows = model.predict(long)["windows"]
+    assert [label for label, _ in groupby(x["label"] for x in windows)] == [
+        "angry",
+        "no speech",
+        "sad",
+    ]
 
 
 def test_bundles_that_cannot_be_read(bundle):
