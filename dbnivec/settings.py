@@ -18,9 +18,15 @@ PAPERS = ("emotion", "tone")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
-def setting(default: T, doc: str, *, least: float = 0, choices: tuple[str, ...] = ()) -> T:
-    """Declare a setting. Numbers, alone or in a list, may not be below `least`."""
-    return field(default=default, metadata={"doc": doc, "least": least, "choices": choices})
+def setting(
+    default: T, doc: str, *, least: float = 0, choices: tuple[str, ...] = (), absent: Any = None
+) -> T:
+    """Declare a setting. Numbers, alone or in a list, may not be below `least`.
+
+    `absent` is its value in a model that was stored before the setting existed.
+    """
+    rules = {"doc": doc, "least": least, "choices": choices, "absent": absent}
+    return field(default=default, metadata=rules)
 
 
 def parse(defaults: T, text: str, source: Path, section: str) -> T:

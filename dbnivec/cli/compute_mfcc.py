@@ -1,6 +1,6 @@
 """MFCCs, as Kaldi's compute-mfcc-feats gives them without dither. Audio is resampled as needed.
 
-With --deltas --drop-silence --subtract-mean, they are the features of the emotion recipes.
+With --deltas --drop-silence --subtract-mean --shape-share=0.5, they are the emotion recipes'.
 """
 
 from argparse import SUPPRESS, Namespace
@@ -14,7 +14,7 @@ from dbnivec.features.mfcc import MfccSettings
 from dbnivec.kaldi.conf import FIXED
 from dbnivec.kaldi.tables import TableWriter
 
-AS_KALDI = FrontendSettings(drop_silence=False, subtract_mean=False)
+AS_KALDI = FrontendSettings(drop_silence=False, subtract_mean=False, shape_share=1.0)
 
 
 def arguments(parser: Parser) -> None:

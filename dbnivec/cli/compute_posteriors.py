@@ -50,9 +50,11 @@ def run(args: Namespace) -> None:
 
 def _check_front_end(system: Any, frames: np.ndarray, place: str) -> None:
     """Features with and without their mean are equally wide, and would give nonsense silently."""
-    is_centred, own = abs(frames[:, : system.mfcc.num_ceps].mean(0)).max() < 1, system.frontend
-    if is_centred != own.subtract_mean:
+    means, own = abs(frames[:, : system.mfcc.num_ceps].mean(0)), system.frontend
+    is_centred = means[0] < 1, means.max() < 1
+    if is_centred != (own.subtract_mean, own.subtract_mean and own.shape_share == 1):
         options = f"--drop-silence={own.drop_silence} --subtract-mean={own.subtract_mean}"
+        options += f" --shape-share={own.shape_share}" * own.subtract_mean
         raise InputError(
             f"{place}: is not from the bundle's front end; give compute-mfcc {options.lower()}, "
             "or use `dbnivec embed`"

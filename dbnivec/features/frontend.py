@@ -20,6 +20,7 @@ DECIBELS = 10 / np.log(10)  # in one unit of log energy
 class FrontendSettings:
     drop_silence: bool = setting(True, "keep only the frames of speech")
     subtract_mean: bool = setting(True, "subtract each utterance's cepstral mean")
+    shape_share: float = setting(0.5, "of that mean beyond the level; 1 is all of it", absent=1.0)
     click_length: float = setting(40.0, "a sound shorter than this many milliseconds is no vowel")
     level_length: float = setting(150.0, "the speech level is reached for this many milliseconds")
     vowel_range: float = setting(10.0, "dB; a vowel is this near that level, or a peak this high")
@@ -46,7 +47,10 @@ def cepstral_features(
         cepstra = kaldi.mfcc(samples, mfcc, seed)
         kept = np.ones(len(cepstra), bool)
     if frontend.subtract_mean and len(cepstra):
-        cepstra -= cepstra.mean(0, np.float64).astype(np.float32)
+        mean = cepstra.mean(0, np.float64)
+        # In a few seconds of speech the mean's shape is the voice's as much as the microphone's.
+        mean[1:] *= frontend.shape_share
+        cepstra -= mean.astype(np.float32)
     return cepstra, kept
 
 

@@ -36,7 +36,7 @@ def configure(settings: Any, files: Iterable[Path], assignments: Iterable[str]) 
 def _under_kaldi_options(settings: Any, options: dict[str, str], path: Path) -> Any:
     """Those of compute-mfcc-feats, whose --subtract-mean belongs to our front end."""
     if hasattr(settings, "frontend") and "subtract-mean" in options:
-        own = {"subtract-mean": options.pop("subtract-mean")}
+        own = {"subtract-mean": options.pop("subtract-mean"), "shape-share": "1"}
         settings = replace(settings, frontend=conf.apply_options(settings.frontend, own, path))
     return replace(settings, mfcc=conf.apply_options(settings.mfcc, options, path))
 

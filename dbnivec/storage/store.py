@@ -6,7 +6,8 @@ takes the one with the file's keys. Nothing in the file is executed.
 
 The keys are the format, and tests/bundles/format2/keys.txt lists them. To rename a field, keep its
 key with `field(metadata={"key": ...})`. A default in the source never fills in for a missing key,
-unless it is None, so changing one cannot move a stored model's answers.
+so changing one cannot move a stored model's answers. A new field defaults to None, or is a
+`setting` that names its `absent` value.
 """
 
 import json
@@ -100,17 +101,21 @@ def _decode(node: Any, kind: Any, name: str, tensors: Tensors) -> Any:
     cls = _class_with_keys(set(node), [each for each in kinds if is_dataclass(each)], name)
     hints = get_type_hints(cls)
     parts = {
-        each.name: _decode(node[key], hints[each.name], f"{name}.{key}", tensors)
+        each.name: _decode(node.get(key, _absent(each)), hints[each.name], f"{name}.{key}", tensors)
         for key, each in stored_fields(cls).items()
-        if key in node
     }
     return cls(**parts)
+
+
+def _absent(field: Field) -> Any:
+    return field.metadata.get("absent")
 
 
 def _class_with_keys(keys: set[str], classes: list[Any], name: str) -> Any:
     for cls in classes:
         known = stored_fields(cls)
-        if {key for key, each in known.items() if each.default is not None} <= keys <= set(known):
+        optional = {k for k, each in known.items() if each.default is None or _absent(each)}
+        if known.keys() - optional <= keys <= known.keys():
             return cls
     raise _Mismatch(
         f"{name} has the parts {', '.join(sorted(keys))}, but "

@@ -75,11 +75,17 @@ def test_faint_noise_does_not_matter(seed, before, after):
 @quick
 @given(st.integers(0, 3000), framings, st.sampled_from([0, 1000]), st.sampled_from([0.0, 1e300]))
 def test_a_frame_is_always_kept(length, framing, deviation, extreme):
-    for frontend in FRONTEND, FrontendSettings(True, True, *[extreme] * 5):
+    for frontend in FRONTEND, FrontendSettings(True, True, 0.5, *[extreme] * 5):
         frames, kept = frame_features(noise(length, deviation), framing, frontend)
         assert len(kept) == num_frames(length, framing)
         assert len(frames) == kept.sum() >= min(1, len(kept))
         assert frames.dtype == np.float32 and np.isfinite(frames).all()
+
+
+def test_the_level_goes_and_half_the_mean_shape_stays():
+    plain = frame_features(syllables(0), MFCC, replace(FRONTEND, subtract_mean=False))[0].mean(0)
+    means = features(syllables(0)).mean(0)
+    np.testing.assert_allclose(means[:13], [0, *plain[1:13] / 2], atol=1e-3)
 
 
 def test_the_mask_is_the_speech_and_not_a_long_pause():
@@ -126,7 +132,7 @@ def wav(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "frontend"),
     [
-        ("--drop-silence --subtract-mean", FRONTEND),
+        ("--drop-silence --subtract-mean --shape-share=0.5", FRONTEND),
         ("--drop-silence --speech-range=9", FrontendSettings(True, False, speech_range=9.0)),
         ("--subtract-mean=false", FrontendSettings(False, False)),
     ],

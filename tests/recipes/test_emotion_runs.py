@@ -138,7 +138,8 @@ def test_starting_from_outside_features_vad_and_posteriors(small, tiny, tmp_path
 def test_outside_posteriors_may_cover_the_silence_that_we_drop(small, tmp_path):
     run("emotion_csv", tmp_path, *small, "--systems", "ivector", "--stop-stage", 2)
     wavs, feats = f"scp:{tmp_path}/data/all/wav.scp", f"ark:{tmp_path}/ours.ark"
-    dbnivec("compute-mfcc", "--deltas", "--drop-silence", "--subtract-mean", wavs, feats)
+    options = "--deltas", "--drop-silence", "--subtract-mean", "--shape-share=0.5"
+    dbnivec("compute-mfcc", *options, wavs, feats)
     recipes = dict(read_matrices(tmp_path / "exp/mfcc/feats.scp"))
     np.testing.assert_equal(dict(read_matrices(feats)), recipes)
 
