@@ -116,9 +116,8 @@ def joined(recordings: Iterable[Recording]) -> Recording:
         end = 0
         for length, count, own_rate in shapes:
             start, end = end, end + length * count
-            part = Recording(
-                name, as_rows(stretch(flat, start, end), flat.dtype, (count,)), own_rate
-            )
+            rows = as_rows(stretch(flat, start, end), flat.dtype, (count,))
+            part = Recording(name, rows, own_rate)
             for sides in zip(*(blocks(part.channel(n, rate)) for n in range(count)), strict=True):
                 filler = sides[0] if count == 1 else np.zeros_like(sides[0])
                 yield np.stack([*sides, *[filler] * (width - count)], axis=1)
@@ -129,9 +128,8 @@ def joined(recordings: Iterable[Recording]) -> Recording:
 
 def rescaled(samples: Array, name: str) -> Array:
     """Samples on the 16-bit scale. Those that are evidently on it already stay as they are."""
-    peak = np.abs(
-        [(x.min(initial=0), x.max(initial=0)) for x in blocks(samples)], dtype=float
-    ).max()
+    extremes = [(block.min(initial=0), block.max(initial=0)) for block in blocks(samples)]
+    peak = np.abs(extremes, dtype=float).max()
     if not peak <= 2**31:
         raise InputError(f"{name}: holds NaN, infinite or absurd samples; export it again")
     kind, size = samples.dtype.kind, samples.dtype.itemsize

@@ -90,10 +90,12 @@ def test_format_1_keeps_its_answer_for_the_whole(sentences):
 
 def test_more_speech_is_the_mean_of_its_windows_by_their_speech(model, sentences, monkeypatch):
     monkeypatch.setattr(recogniser, "UTTERANCE_SECONDS", 1)
+    monkeypatch.setattr(recogniser, "SEARCH_SECONDS", 10)
     first, second = sentences
     samples = np.concatenate([first, HUM, second[:16000], HUM])
     answer = model.predict(samples)
     spoken = [each for each in answer["windows"] if each["scores"]]
+    assert spoken[-1]["start"] == pytest.approx(len(first) / 16000 + 12, abs=0.4)
     pieces = [samples[int(x["start"] * 16000) : int(x["end"] * 16000)] for x in spoken]
     weights = [len(each) - 4800 for each in pieces]  # about that much of each is its margins
     scores = np.average([[*each["scores"].values()] for each in spoken], 0, weights)
