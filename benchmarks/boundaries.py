@@ -18,7 +18,8 @@ from dbnivec import audio
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.models.hmm import HmmSettings
 from dbnivec.storage import store
-from dbnivec.tone.aligner import Aligner, train_aligner
+from dbnivec.tone.aligner import Aligner
+from dbnivec.tone.aligner_training import train_aligner
 from dbnivec.tone.text.pinyin import Syllable, inventory
 
 GCIN = Path("/usr/share/gcin-voice/ogg")
@@ -74,7 +75,7 @@ def measure(
     train = [each for pool in voices for each in splices(pool[::2], count, rng)]
     tests = [each for pool in voices for each in splices(pool[1::2], count // 2, rng)]
     mfccs, transcripts, _ = zip(*train, strict=True)
-    return errors(aligner or train_aligner(mfccs, transcripts, HmmSettings(), seed=0)[0], tests)
+    return errors(aligner or train_aligner(mfccs, transcripts, HmmSettings())[0], tests)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ from dbnivec.kaldi.tables import read_int_vectors, read_matrices
 from dbnivec.models.hmm import Chain, Hmm, HmmSettings
 from dbnivec.pipeline.archives import write_table
 from dbnivec.storage import store
-from dbnivec.tone.aligner import AlignerConstants, chain_of, train_aligner
+from dbnivec.tone.aligner import AlignerConstants, chain_of
+from dbnivec.tone.aligner_training import train_aligner
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable, inventory
 
@@ -54,7 +55,7 @@ def align(folder: Path) -> None:
     hmm, texts = store.load(folder / "final.hmm", Hmm), read_list(folder / "text")
 
     def states(key: str, frames: np.ndarray) -> tuple[str, np.ndarray]:
-        chain, _ = chain_of(
+        chain = chain_of(
             [inventory()[base] for base in texts[key].split()], frames, AlignerConstants()
         )
         chain = replace(chain, silence_penalties=0 * chain.silence_penalties)
@@ -70,13 +71,13 @@ def _prepare(bench: Bench, folder: Path) -> None:
     texts = dict(sorted(_sentences(bench.corpora / "commonvoice_zh"))[: bench.scaled(UTTERANCES)])
     mfccs = {path: mfcc(audio.load(path), MfccSettings()) for path in texts}
     some = list(texts)[:: max(1, len(texts) // TRAINING_UTTERANCES)]
-    aligner, _ = train_aligner([mfccs[k] for k in some], [texts[k] for k in some], HmmSettings(), 0)
+    aligner, _ = train_aligner([mfccs[k] for k in some], [texts[k] for k in some], HmmSettings())
     feats = {path: aligner.normalised(each) for path, each in mfccs.items()}
     store.save(folder / "final.hmm", aligner.hmm)
     write_table(folder / "feats.scp", ((path.stem, each) for path, each in feats.items()))
     (folder / "text.mdl").write_text(_kaldi_model(aligner.hmm))
     graphs = (
-        f"{k.stem} \n{_kaldi_graph(chain_of(texts[k], feats[k], aligner.constants)[0])}\n"
+        f"{k.stem} \n{_kaldi_graph(chain_of(texts[k], feats[k], aligner.constants))}\n"
         for k in texts
     )
     (folder / "fsts.txt").write_text("".join(graphs))

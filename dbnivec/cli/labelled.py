@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ class _Result(NamedTuple):
     waveform: str
     analysis: Analysis
     syllables: list[SyllableItem]
+    unspoken: list[str]  # the ids of the text's other syllables
 
 
 def analyse(model: Any, args: Namespace, command: str) -> Analysed:
@@ -86,11 +88,12 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
         else:
             kept[each[0]] = each[1]
             del skipped[each[0].id]
+            skipped |= dict.fromkeys(each[1].unspoken, "syllable not spoken")
     if not kept:
         raise InputError(f"{args.data}: no utterance is left ({': '.join(min(skipped.items()))})")
 
     utterances = sorted(kept, key=lambda each: each.id)
-    waveforms, analyses, texts = zip(*(kept[each] for each in utterances), strict=True)
+    waveforms, analyses, texts, _ = zip(*(kept[each] for each in utterances), strict=True)
     items = utterance_items(utterances, further=corpus.columns)
     about, test_rows = describe(locate(args.model)), side is corpus.test
     notes = list(overlap_notes(about, corpus, args.data, waveforms, test_rows))
@@ -115,17 +118,20 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
 def _analyse_utterance(model: Any, utterance: Utterance, samples: Array) -> _Result:
     waveform = _digest(samples)
     if model.task == "emotion":
-        return _Result(waveform, model.analyse_recording(samples), [])
-    found = model.recognise(samples[:], utterance.text)
-    if found.written[0].tone is None:
-        raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
-    syllables = [
-        SyllableItem(syllable_id(utterance.id, number), each.base, each.tone, start, end)
-        for number, (each, (start, end, _)) in enumerate(
-            zip(found.written, found.times, strict=True)
-        )
+        return _Result(waveform, model.analyse_recording(samples), [], [])
+    from dbnivec.tone.text import require_tones
+
+    found = model.recognise(samples, utterance.text)
+    require_tones(found.written)
+    rows = model.answer(found)["syllables"]
+    items = [
+        SyllableItem(syllable_id(utterance.id, at), each.base, each.tone, row["start"], row["end"])
+        for at, (each, row) in enumerate(zip(found.written, rows, strict=True))
     ]
-    return _Result(waveform, found.analysis, syllables)
+    spoken = [each.start is not None for each in items]
+    analysis = Analysis(*(each[spoken] for each in found.analysis))
+    unspoken = [each.id for each in items if each.start is None]
+    return _Result(waveform, analysis, list(compress(items, spoken)), unspoken)
 
 
 def _digest(samples: Array) -> str:

@@ -34,15 +34,16 @@ class Outputs:
             self._taken.add(_folded(stem))
             self._stems[utterance] = stem
 
+    def stem(self, utterance: Utterance) -> str:
+        return self._stems[utterance]
+
     def save(
         self, utterance: Utterance, folder: Path, suffix: str, write: Callable[[Path], None]
     ) -> None:
-        """Keep what `write` makes, if anything: as `x`, or `x.new` if `x` holds something else."""
+        """Keep what `write` makes: as `x`, or `x.new` if `x` holds something else."""
         with TemporaryDirectory() as scratch:
             draft = Path(scratch) / f"draft{suffix}"
             write(draft)
-            if not draft.exists():
-                return
             content = draft.read_bytes()
         folder.mkdir(parents=True, exist_ok=True)
         stem = self._stems[utterance]
@@ -52,7 +53,7 @@ class Outputs:
             path = folder / (each + suffix)
             if _made_or_same(path, content):
                 break
-        if path.stem != stem:
+        if each != stem:
             warn(f"{utterance.id}: is in {path}, since {stem}{suffix} holds something else")
         elif stem != short_name(utterance):
             warn(f"{utterance.id}: is in {path}")

@@ -14,17 +14,18 @@ from dbnivec.files import read_text
 CLEAR_ODDS = {"gb18030": 3, "cp950": 20}
 
 _TIMED_LINE = re.compile(r"\s*\d[\d.]*\s+\d[\d.]*\s+(\S.*)")  # as HTK and Audacity write labels
-_PAUSES = ("sil", "sp", "pau")
 # GBK can be valid UTF-8, but then gives Cyrillic, phonetic signs and the like: 一 becomes һ.
 _GBK_AS_UTF8 = re.compile(r"(?:\s*(?![àáèéìíòóùúüāēěīōūǎǐǒǔǖǘǚǜ])[\xa0-\u07ff])+\s*")
 
 
 def read_transcript(path: Path, encoding: str | None = None) -> str:
     """On one line, and without the times of a label file."""
+    from dbnivec.tone.text.marks import without_marks
+
     lines = _read_mandarin(path, encoding).strip().splitlines()
     timed = [found[1].strip() for line in lines if (found := _TIMED_LINE.fullmatch(line))]
     if len(timed) == len(lines):
-        lines = [label for label in timed if label not in _PAUSES]
+        lines = [label for label in timed if without_marks(label).strip()]
     return " ".join(" ".join(lines).split())
 
 

@@ -1,4 +1,4 @@
-"""The beam search behind `Hmm.align`. Only states inside the beam are scored or remembered."""
+"""The beam search behind `Hmm.align`, and the exact one behind `Graph.best_path`."""
 
 import numpy as np
 
@@ -6,6 +6,15 @@ from dbnivec.kernels.compiling import compiled
 
 LOG_ZERO = -1e30  # the score of no path; fast math rules out infinity
 NEGLIGIBLE = -12.0  # a Gaussian this far below its state's best adds nothing to a float32 sum
+
+
+@compiled(fastmath=True)
+def _expand(frame: np.ndarray, row: np.ndarray) -> None:
+    """Writes x, x^2 and 1 into `row`."""
+    dim = len(frame)
+    for column in range(dim):
+        row[column], row[dim + column] = frame[column], frame[column] ** 2
+    row[2 * dim] = 1
 
 
 @compiled(fastmath=True)
@@ -23,6 +32,18 @@ def _log_density(row: np.ndarray, terms: np.ndarray, joint: np.ndarray) -> float
         if joint[gauss] - peak > NEGLIGIBLE:
             total += np.exp(joint[gauss] - peak)
     return peak + np.log(total)
+
+
+@compiled(fastmath=True, nogil=True)
+def log_densities(frames: np.ndarray, terms: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """frames x states."""
+    densities = np.empty((len(frames), len(first) - 1), np.float32)
+    row, joint = np.zeros(terms.shape[1], np.float32), np.empty(len(terms), np.float32)
+    for t in range(len(frames)):
+        _expand(frames[t], row)
+        for state in range(len(first) - 1):
+            densities[t, state] = _log_density(row, terms[first[state] : first[state + 1]], joint)
+    return densities
 
 
 @compiled()
@@ -51,8 +72,8 @@ def viterbi(
     beam: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions and log-likelihoods by frame. Paths that cannot end in time are dropped at once,
-    so the best of the rest always ends."""
-    (count, dim), size = frames.shape, len(states)
+    so the best of the rest always ends. Only states inside the beam are scored or remembered."""
+    count, size = len(frames), len(states)
     landing, needed = _look_ahead(optional)
     row, joint = np.zeros(terms.shape[1], np.float32), np.empty(len(terms), np.float32)
     density, scored_at = np.empty(len(first), np.float32), np.full(len(first), -1)
@@ -63,10 +84,8 @@ def viterbi(
     backpointers, log_likelihoods = np.empty(16 * count, np.int16), np.empty(16 * count, np.float32)
     arriving[0] = arriving[landing[0]] = 0.0
     low, high = 0, landing[0] + 1
-    row[2 * dim] = 1
     for t in range(count):
-        for column in range(dim):
-            row[column], row[dim + column] = frames[t, column], frames[t, column] ** 2
+        _expand(frames[t], row)
         while used + high - low > len(backpointers):
             backpointers = np.concatenate((backpointers, backpointers))
             log_likelihoods = np.concatenate((log_likelihoods, log_likelihoods))
@@ -96,3 +115,43 @@ def viterbi(
         path[t], scores[t] = at, log_likelihoods[origin[t] + at]
         at -= backpointers[origin[t] + at]
     return path, scores
+
+
+@compiled(fastmath=True, nogil=True)
+def best_path(
+    scores: np.ndarray,
+    columns: np.ndarray,
+    first_arc: np.ndarray,
+    sources: np.ndarray,
+    costs: np.ndarray,
+) -> np.ndarray:
+    """Each frame's node on the best path from the first node to the last; see `Graph`.
+
+    Node n is entered by arcs first_arc[n] to first_arc[n + 1]. A junction's column is -1.
+    """
+    count, size = len(scores), len(columns)
+    order = np.concatenate((np.flatnonzero(columns >= 0), np.flatnonzero(columns < 0)[1:]))
+    totals, taken = np.full((2, size), LOG_ZERO), np.empty((count + 1, size), np.uint8)
+    for t in range(count + 1):  # frames so far
+        now = t % 2
+        totals[now, 0] = LOG_ZERO if t else 0.0
+        for node in order:
+            row = now if columns[node] < 0 else 1 - now
+            best, choice = LOG_ZERO, 0
+            for arc in range(first_arc[node], first_arc[node + 1]):
+                total = totals[row, sources[arc]] - costs[arc]
+                if total > best:
+                    best, choice = total, arc - first_arc[node]
+            if t and columns[node] >= 0:
+                best += scores[t - 1, columns[node]]
+            totals[now, node], taken[t, node] = best, choice
+    if totals[count % 2, size - 1] < LOG_ZERO / 2:
+        raise ValueError("no path through the graph takes this many frames")
+    path, node, t = np.empty(count, np.int64), size - 1, count
+    while t:
+        source = sources[first_arc[node] + taken[t, node]]
+        if columns[node] >= 0:
+            t -= 1
+            path[t] = node
+        node = source
+    return path

@@ -57,6 +57,12 @@ class Hmm:
         rows = slice(self.first[index], self.first[index + 1])
         return Gmm(self.weights[rows], self.means[rows], self.variances[rows])
 
+    def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
+        """frames x states."""
+        from dbnivec.kernels.viterbi import log_densities
+
+        return log_densities(np.ascontiguousarray(frames, np.float32), self._terms, self.first)
+
     def align(self, frames: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's position in the chain on the best path, and its log-likelihood there."""
         from dbnivec.kernels.viterbi import viterbi

@@ -1,42 +1,33 @@
-"""Finding each syllable in its utterance: an HMM over toneless initials and finals.
+"""The model that finds syllables: an HMM over toneless initials and finals.
 
-No tone reaches this module's models, so the boundaries cannot give the answer away.
+No tone reaches it, so the boundaries cannot give the answer away.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import add_deltas
-from dbnivec.models.gmm import Gmm, GmmSettings, train_gmm
-from dbnivec.models.hmm import Chain, Hmm, HmmSettings, equal_alignment, train_hmm
-from dbnivec.settings import setting
-from dbnivec.tone.text.pinyin import FINALS, INITIALS, Syllable
+from dbnivec.models.gmm import Gmm
+from dbnivec.models.hmm import Chain, Hmm
+from dbnivec.tone.alignment import Alignment, Matcher, Tolerance
+from dbnivec.tone.hybrid import Hybrid
+from dbnivec.tone.search import EDGE, PAUSE, STATES, Path, runs, states_of
+from dbnivec.tone.text.pinyin import Syllable
+from dbnivec.tone.utterances import LONGEST, utterances_of
 
-UNITS = ("sil", *INITIALS, *FINALS)
-STATES = 3  # in each unit
-
-EDGE = [0, 1, 2]  # the silence that may stand before and after the speech
-PAUSE = [0, 0, 1, 1, 1, 1, 2, 2]  # and between syllables: longer than a stop's closure
-
-BACKGROUND = GmmSettings(num_gauss=16, num_iters=1)
-OUTLIER_DEVIATIONS = 4.0  # below the training utterances' median fit
-
-
-@dataclass(frozen=True)
-class AlignerSettings:
-    max_frames: int = setting(600_000, "train on about this many frames, at most", least=1)
-    hmm: HmmSettings = field(default_factory=HmmSettings)
+LEAST_LEVEL = -5.0  # of log energy, so that digital silence is not taken for the speech level
+LEAST_ADVANTAGE, UNFAMILIAR_TRUST = 0.35, 0.5
 
 
 @dataclass(frozen=True)
 class AlignerConstants:
     """Stored with a model. The ranges are of log energy, below the speech level."""
 
-    version: Literal[1] = 1  # of UNITS and their states, and of all else in this module
+    version: Literal[1] = 1  # of the units and their states, and of all else in the search
     speech_range: float = 4.0  # frames within 17 dB of the peak are surely speech
     energy_range: float = 10.0  # and below 43 dB one silence is as good as another
     silence_penalty: float = 10.0  # the log-likelihood that silence loses at the speech level
@@ -45,105 +36,113 @@ class AlignerConstants:
 
 
 @dataclass(frozen=True)
-class Alignment:
-    """By frame: the unit (an index into UNITS) and the syllable's number, or -1 in silence."""
-
-    units: np.ndarray
-    syllable_ids: np.ndarray
-    fit: float  # log-likelihood per frame of speech, less that under a model that knows no text
-
-    @property
-    def spans(self) -> np.ndarray:
-        """syllables x 2: each one's first frame, and the frame after its last."""
-        spoken = np.flatnonzero(self.syllable_ids >= 0)
-        ids = self.syllable_ids[spoken]
-        _, first, lengths = np.unique(ids, return_index=True, return_counts=True)
-        return np.column_stack([spoken[first], spoken[first] + lengths])
-
-
-@dataclass(frozen=True)
 class Aligner:
-    """What final.hmm holds."""
+    """What final.hmm holds.
 
-    hmm: Hmm
-    background: Gmm
+    One of dbnivec 0.1.0 has no `tolerance`: it forces every text on the recording as a whole.
+    """
+
+    hmm: Hmm | Hybrid
     mean_cepstrum: np.ndarray  # of the training speech
-    least_fit: float  # an utterance below this is probably not what its transcript says
     constants: AlignerConstants
+    tolerance: Tolerance | None = None
+    background: Gmm | None = None  # those files also hold these two, which are not used
+    least_fit: float | None = None
 
     def normalised(self, mfccs: np.ndarray) -> np.ndarray:
         """frames x 3D: what the HMM and the articulatory MLPs take."""
-        return _normalised(mfccs, self.mean_cepstrum, self.constants)
+        parts = utterances_of(mfccs) if self.tolerance else [slice(None)]
+        return normalised(mfccs, parts, self.mean_cepstrum, self.constants)
+
+    def find_syllables(self, mfccs: np.ndarray) -> np.ndarray:
+        """Their spans, without a text."""
+        return self._matcher(mfccs).heard.spans
 
     def align(
-        self, mfccs: np.ndarray, syllables: Sequence[Syllable], stretches: np.ndarray | None = None
+        self,
+        mfccs: np.ndarray,
+        text: Sequence[Syllable],
+        stretches: np.ndarray | None = None,
+        exact: bool = False,
     ) -> Alignment:
-        """`stretches` are known boundaries: rows of first frame, frame after last, syllables."""
+        """`stretches` are known boundaries: rows of first frame, frame after last, syllables.
+
+        An `exact` text is forced on the recording, however badly it fits.
+        """
+        check_room(len(text), len(mfccs))
+        matcher = self._matcher(mfccs)
+        if stretches is not None:
+            return matcher.divide(text, stretches.astype(int))
+        if not self.tolerance and isinstance(self.hmm, Hmm) and len(mfccs) <= LONGEST:
+            frames = self.normalised(mfccs)  # the beam search of 0.1.0, for its very answers
+            chain = chain_of(text, frames, self.constants)
+            places, _ = self.hmm.align(frames, chain)
+            spans = np.searchsorted(places, runs(~chain.optional))
+            return matcher.judge(Path(chain.states[places], spans))
+        return matcher.force(text) if exact or not self.tolerance else matcher.match(text)
+
+    def align_unfamiliar(self, mfccs: np.ndarray, text: Sequence[Syllable]) -> Alignment | None:
+        """For a text that seems foreign, which may be the fault of a voice unlike any in training.
+
+        Then it still does far better than its own syllables in another order. None if it does not.
+        """
+        if self._matcher(mfccs).advantage(text) < LEAST_ADVANTAGE:
+            return None
+        return self._matcher(mfccs, UNFAMILIAR_TRUST).match(text)
+
+    def _matcher(self, mfccs: np.ndarray, trust: float = 1.0) -> Matcher:
         frames = self.normalised(mfccs)
-        states, syllable_ids = np.zeros(len(frames), int), np.full(len(frames), -1)
-        log_likelihoods, done = np.zeros(len(frames)), 0
-        rows = [(0, len(frames), len(syllables))] if stretches is None else stretches.astype(int)
-        for start, end, count in rows:
-            text, own = syllables[done : done + count], slice(start, end)
-            chain, numbers = chain_of(text, frames[own], self.constants, pauses=stretches is None)
-            path, log_likelihoods[own] = self.hmm.align(frames[own], chain)
-            states[own], syllable_ids[own] = chain.states[path], numbers[path] + done
-            done += count
-        speech = (syllable_ids >= 0) | loud(mfccs, self.constants)
-        ratios = log_likelihoods[speech] - self.background.log_likelihoods(frames[speech])
-        return Alignment(states // STATES, syllable_ids, float(ratios.mean()))
+
+        def score(part: slice) -> np.ndarray:
+            scores = self.hmm.log_likelihoods(frames[part])
+            scores[:, :STATES] -= silence_penalties(frames[part], self.constants)[:, None]
+            return trust * scores
+
+        return Matcher(utterances_of(mfccs), score, self.tolerance or Tolerance())
 
 
 def loud(mfccs: np.ndarray, constants: AlignerConstants) -> np.ndarray:
-    """Which frames are near the peak level, however much silence there is. A click is no peak."""
+    """Which frames are near the peak level, however much silence there is."""
     energy = mfccs[:, 0]
     return energy >= np.sort(energy)[-min(len(energy), 8)] - constants.speech_range
 
 
-def _normalised(
+def centred(
     mfccs: np.ndarray, mean_cepstrum: np.ndarray, constants: AlignerConstants
 ) -> np.ndarray:
-    """Cepstra without the level and the microphone, and their derivatives.
+    """An utterance's cepstra without the level and the microphone.
 
     A lone syllable's mean is its vowel, so a short utterance leans on the training mean.
     """
     speech, prior = mfccs[loud(mfccs, constants)], constants.prior_frames
     mean = (speech.sum(axis=0) + prior * mean_cepstrum) / (len(speech) + prior)
-    mean[0] = speech[:, 0].mean()
-    centred = (mfccs - mean).astype(np.float32)
-    centred[:, 0] = np.maximum(centred[:, 0], -constants.energy_range)
-    return add_deltas(centred)
+    mean[0] = max(speech[:, 0].mean(), LEAST_LEVEL)
+    cepstra = (mfccs - mean).astype(np.float32)
+    cepstra[:, 0] = np.maximum(cepstra[:, 0], -constants.energy_range)
+    return cepstra
 
 
-def chain_of(
-    syllables: Sequence[Syllable],
-    frames: np.ndarray,
+def normalised(
+    mfccs: np.ndarray,
+    parts: Sequence[slice],
+    mean_cepstrum: np.ndarray,
     constants: AlignerConstants,
-    pauses: bool = True,
-) -> tuple[Chain, np.ndarray]:
-    """The transcript's states, and the number of each one's syllable (-1: silence)."""
-    check_room(len(syllables), len(frames))
-    edge, pause = (EDGE, PAUSE) if pauses else ([], [])
-    most_states = len(frames) // len(syllables)
-    states, syllable_ids = list(edge), [-1] * len(edge)
-    for number, syllable in enumerate(syllables):
-        own = _states(syllable.initial) + _states(syllable.final)
-        if len(own) > most_states:  # spoken too fast for every state to get a frame
-            own = [own[at] for at in equal_alignment(most_states, len(own))]
-        after = pause if number + 1 < len(syllables) else edge
-        states += own + after
-        syllable_ids += [number] * len(own) + [-1] * len(after)
-    penalties = _silence_penalties(frames, constants)
-    numbers = np.array(syllable_ids)
-    return Chain(np.array(states), numbers < 0, penalties), numbers
+) -> np.ndarray:
+    """Each part centred by itself, and the derivatives."""
+    return add_deltas(np.concatenate([centred(mfccs[x], mean_cepstrum, constants) for x in parts]))
 
 
-def check_room(count: int, num_frames: int) -> None:
-    if count > num_frames:
-        raise InputError(f"{count} syllables cannot fit in {num_frames} frames; check the text")
+def chain_of(text: Sequence[Syllable], frames: np.ndarray, constants: AlignerConstants) -> Chain:
+    """The states of a transcript that is taken to be exact."""
+    check_room(len(text), len(frames))
+    states = list(EDGE)
+    for number, syllable in enumerate(text, 1):
+        states += states_of(syllable, len(frames) // len(text))
+        states += PAUSE if number < len(text) else EDGE
+    return Chain(np.array(states), np.array(states) < STATES, silence_penalties(frames, constants))
 
 
-def _silence_penalties(frames: np.ndarray, constants: AlignerConstants) -> np.ndarray:
+def silence_penalties(frames: np.ndarray, constants: AlignerConstants) -> np.ndarray:
     """One for each frame. The Gaussians of silence are the broadest, and would otherwise take
     the speech of any voice or microphone unlike the training set's."""
     energy = frames[:, 0]
@@ -152,39 +151,6 @@ def _silence_penalties(frames: np.ndarray, constants: AlignerConstants) -> np.nd
     return constants.silence_penalty * np.clip(1 - energy / floor, 0, 1)
 
 
-def _states(unit: str) -> list[int]:
-    return [STATES * UNITS.index(unit) + k for k in range(STATES)] if unit else []
-
-
-def train_aligner(
-    mfccs: Sequence[np.ndarray],
-    transcripts: Sequence[Sequence[Syllable]],
-    settings: HmmSettings,
-    seed: int,
-) -> tuple[Aligner, dict[str, list[float]]]:
-    """An aligner from nothing but these utterances, and its training curve."""
-    constants = AlignerConstants()
-    mean = np.mean([each[loud(each, constants)].mean(axis=0) for each in mfccs], axis=0)
-    utterances = [_normalised(each, mean, constants) for each in mfccs]
-    chains = [chain_of(*pair, constants)[0] for pair in zip(transcripts, utterances, strict=True)]
-    initial_states = [_flat_start(*pair) for pair in zip(utterances, chains, strict=True)]
-    hmm, history = train_hmm(utterances, chains, initial_states, STATES * len(UNITS), settings)
-    background, _ = train_gmm(utterances, BACKGROUND, seed)
-    aligner = Aligner(hmm, background, mean, least_fit=0.0, constants=constants)
-    fits = np.array([aligner.align(*pair).fit for pair in zip(mfccs, transcripts, strict=True)])
-    return replace(aligner, least_fit=outlier_threshold(fits)), history
-
-
-def outlier_threshold(fits: np.ndarray) -> float:
-    deviation = 1.48 * np.median(abs(fits - np.median(fits)))  # robust: the scaled MAD
-    return float(np.median(fits) - OUTLIER_DEVIATIONS * deviation)
-
-
-def _flat_start(frames: np.ndarray, chain: Chain) -> np.ndarray:
-    """A first guess at each frame's state: quiet frames are silence, the rest are shared evenly."""
-    energy = np.convolve(np.pad(frames[:, 0], 5, mode="edge"), np.full(11, 1 / 11), "valid")
-    speech = energy >= (energy.min() + energy.max()) / 2
-    spoken = chain.states[~chain.optional]
-    states = np.resize(EDGE, len(frames))
-    states[speech] = spoken[equal_alignment(int(speech.sum()), len(spoken))]
-    return states
+def check_room(count: int, num_frames: int) -> None:
+    if count > num_frames:
+        raise InputError(f"{count} syllables cannot fit in {num_frames} frames; check the text")

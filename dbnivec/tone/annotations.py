@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ from dbnivec.kaldi.datadir import Utterance, source_files
 from dbnivec.kaldi.lists import read_lines, refuse
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.marks import without_marks
-from dbnivec.tone.text.pinyin import INITIALS
+from dbnivec.tone.text.pinyin import INITIALS, Syllable
 
 TIERS = ("syllables", "syllable", "pinyin", "words", "word")  # the first that is there is taken
+UNNAMED = "σ"  # the label of a syllable that was found without a transcript
 LATE_SECONDS = 0.5  # how far past the audio an interval may end, as with Kaldi's segments
 
 _NOT_SPEECH = re.compile(r"<.*>|\[.*\]|\W*")
@@ -38,8 +40,10 @@ def ctm_lines(key: str, intervals: Iterable[Interval]) -> str:
 
 
 def write_textgrid(path: Path, tiers: Mapping[str, Sequence[Interval]], seconds: float) -> None:
+    """Intervals without length are left out."""
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
+    tiers = {name: [x for x in each if x.end > x.start] for name, each in tiers.items()}
     extent = {"xmin": 0, "xmax": max([seconds, *(each[-1].end for each in tiers.values() if each)])}
     grid = [
         {"class": "IntervalTier", "name": name, **extent, "entries": list(intervals)}
@@ -128,14 +132,26 @@ def intervals_of(utterance: Utterance, given: Mapping[str, list[Interval]]) -> l
     raise InputError("nothing is listed under its id or file stem")
 
 
-def stretches(intervals: Iterable[Interval], count: int, shift: float, frames: int) -> np.ndarray:
-    """Rows of first frame, frame after last and syllable count, which must add up to `count`.
+def text_of(intervals: Iterable[Interval]) -> str | None:
+    """Their labels as a transcript, or None if they name no syllable."""
+    labels = [each.label for each in _spoken(intervals)]
+    return None if not labels or UNNAMED in labels else " ".join(labels)
 
-    Labels may be syllables, words, or initials and finals. Only their number matters.
+
+def stretches(
+    intervals: Iterable[Interval], text: Sequence[Syllable] | None, shift: float, frames: int
+) -> np.ndarray:
+    """Rows of first frame, frame after last and syllable count, which add up to the text's.
+
+    Labels may be syllables, words, or initials and finals. If there are as many as the text needs,
+    only their number matters. Syllables or words may be left out, and get rows without frames.
     """
     spoken = list(_spoken(intervals))
-    held = [_held(each.label) for each in spoken]
-    suffixes = _erhua_suffixes([each.label for each in spoken], surplus=sum(held) - count)
+    if not spoken:
+        raise InputError("has no labelled interval")
+    labels, held = [each.label for each in spoken], [_held(each.label) for each in spoken]
+    count = len(text) if text else sum(held)
+    suffixes = _erhua_suffixes(labels, surplus=sum(held) - count)
     rows: list[list[int]] = []
     for at, (start, end, label) in enumerate(spoken):
         if at in suffixes:
@@ -146,9 +162,31 @@ def stretches(intervals: Iterable[Interval], count: int, shift: float, frames: i
         if last - first < size or end > frames * shift + LATE_SECONDS:
             raise InputError(f"{label} at {start:g} s is too short, overlaps, or is past the end")
         rows.append([first, last, size])
-    if (total := sum(size for *_, size in rows)) != count:
+    total = sum(size for *_, size in rows)
+    if text and total < count:
+        rows = _with_unspoken(rows, labels, text)
+    if sum(size for *_, size in rows) != count:
         raise InputError(f"has {total} syllables where the transcript has {count}")
     return np.array(rows, np.float32)
+
+
+def _with_unspoken(
+    rows: list[list[int]], labels: Sequence[str], text: Sequence[Syllable]
+) -> list[list[int]]:
+    """With a row for each part of the text that the labels leave out; none if they differ more."""
+    try:
+        said = [each.base for label in labels for each in syllables(label)]
+    except InputError:
+        return []
+    matcher = SequenceMatcher(None, said, [each.base for each in text], autojunk=False)
+    places = [at for _, b, size in matcher.get_matching_blocks() for at in range(b, b + size)]
+    if len(places) != len(said) or len(said) != sum(size for *_, size in rows):
+        return []
+    found, done, written = [], 0, 0
+    for first, last, size in rows:
+        found += [[first, first, places[done] - written], [first, last, size]]
+        done, written = done + size, places[done + size - 1] + 1
+    return [row for row in [*found, [last, last, len(text) - written]] if row[2]]
 
 
 def _spoken(intervals: Iterable[Interval]) -> Iterator[Interval]:
@@ -169,7 +207,8 @@ def _spoken(intervals: Iterable[Interval]) -> Iterator[Interval]:
 
 def _held(label: str) -> int:
     """How many syllables a label stands for."""
-    return 1 if _FINAL.fullmatch(label) or _ER.fullmatch(label) else len(syllables(label))
+    is_one = label == UNNAMED or _FINAL.fullmatch(label) or _ER.fullmatch(label)
+    return 1 if is_one else len(syllables(label))
 
 
 def _erhua_suffixes(labels: Sequence[str], surplus: int) -> list[int]:

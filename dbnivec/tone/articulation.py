@@ -14,7 +14,7 @@ import numpy as np
 from dbnivec.models.dbn.network import Dbn, Examples, FinetuneSettings, finetune
 from dbnivec.models.layers import random_stack
 from dbnivec.settings import setting
-from dbnivec.tone.aligner import UNITS
+from dbnivec.tone.search import UNITS
 from dbnivec.tone.text.pinyin import FINAL_CATEGORIES, INITIAL_CATEGORIES
 
 CATEGORIES = INITIAL_CATEGORIES + FINAL_CATEGORIES
@@ -24,6 +24,7 @@ CATEGORY_OF_UNIT = np.array([_CATEGORY.get(unit, -1) for unit in UNITS])
 FIRST_CONTEXT = tuple(range(-6, 7, 3))  # frame offsets; the derivatives cover those between
 SECOND_CONTEXT = tuple(range(-15, 16, 3))
 TRAINING = FinetuneSettings("adam", learning_rate=1e-3, epochs=3, batch_size=256)
+BLOCK = 8192  # frames that are spliced at a time
 LEAST_BATCHES = 16  # in an epoch
 STRIDE = 2  # neighbouring frames are so alike that training takes every second one
 
@@ -50,7 +51,7 @@ class Articulation:
         """syllables x 19, from normalised cepstra with their derivatives."""
         spoken = np.concatenate([np.arange(*span) for span in spans])
         lower = _first_posteriors(self.first, self.first_context, frames / self.deviations, spoken)
-        posteriors = self.second.class_probabilities(_splice(lower, spoken, self.second_context))
+        posteriors = _posteriors(self.second, self.second_context, lower, spoken)
         lengths = spans[:, 1] - spans[:, 0]
         sums = np.add.reduceat(posteriors, np.cumsum(lengths) - lengths)
         return (sums / lengths[:, None]).astype(np.float32)
@@ -62,12 +63,20 @@ def _splice(frames: np.ndarray, centres: np.ndarray, offsets: tuple[int, ...]) -
     return around.reshape(len(centres), len(offsets) * frames.shape[1])
 
 
+def _posteriors(
+    network: Dbn, context: tuple[int, ...], frames: np.ndarray, centres: np.ndarray
+) -> np.ndarray:
+    """centres x 19."""
+    blocks = np.split(centres, range(BLOCK, len(centres), BLOCK))
+    return np.vstack([network.class_probabilities(_splice(frames, x, context)) for x in blocks])
+
+
 def _first_posteriors(
     first: Dbn, context: tuple[int, ...], frames: np.ndarray, spoken: np.ndarray
 ) -> np.ndarray:
     """frames x 19: the first network's posteriors, and zeros between syllables."""
     posteriors = np.zeros((len(frames), len(CATEGORIES)), np.float32)
-    posteriors[spoken] = first.class_probabilities(_splice(frames, spoken, context))
+    posteriors[spoken] = _posteriors(first, context, frames, spoken)
     return posteriors
 
 

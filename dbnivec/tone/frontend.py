@@ -1,21 +1,74 @@
 """What the tone systems compute from audio: MFCCs and pitch, frame by frame."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from dbnivec.features.mfcc import MfccSettings, mfcc
+from dbnivec.audio.disk import Array
+from dbnivec.errors import NoSpeech
+from dbnivec.features.mfcc import MfccSettings, mfcc, num_frames
 from dbnivec.features.pitch import PitchSettings, pitch
-from dbnivec.features.speech import Detector, require_speech
+from dbnivec.features.speech import Detector, SpeechDetector, require_speech, speech_spans
 from dbnivec.tone.annotations import Interval
+from dbnivec.tone.utterances import utterances
+
+LEVEL_QUANTILE = 0.75  # of the power of the frames of speech
+HEADROOM = 20.0  # times that level: speech hardly ever has more power, and a click or a beep may
+
+
+class Frames(NamedTuple):
+    mfccs: np.ndarray
+    pitch: np.ndarray  # frames x (voicing, F0)
+    speech: np.ndarray  # whether the detector finds any in each
 
 
 def frame_features(
-    samples: np.ndarray, framing: MfccSettings, tracking: PitchSettings, detector: Detector
-) -> tuple[np.ndarray, np.ndarray]:
-    """frames x cepstra, and frames x (voicing, F0). Raises NoSpeech."""
-    require_speech(samples, framing.sample_frequency, detector)
-    return mfcc(samples, framing), pitch(samples, framing, tracking)
+    samples: Array, framing: MfccSettings, tracking: PitchSettings, detector: Detector
+) -> Frames:
+    """A long recording is read an utterance at a time. Raises NoSpeech."""
+    shift, rate = framing.window_shift, framing.sample_frequency
+    can_tell_where = isinstance(detector, SpeechDetector) and detector.enabled
+    require_speech(samples if can_tell_where else samples[:], rate, detector)
+    speech = np.full(num_frames(len(samples), framing), not can_tell_where)
+    for start, end in speech_spans(samples, rate, detector) // shift if can_tell_where else []:
+        speech[start:end] = True
+    if not speech.any():
+        raise NoSpeech("under one frame long")
+
+    def wave(frames: slice) -> np.ndarray:
+        return samples[frames.start * shift : frames.stop * shift + framing.window_size]
+
+    mfccs, tracks = [], []
+    for part in utterances(len(speech), lambda frames: np.log1p(_power(wave(frames), shift))):
+        own, count = wave(part), part.stop - part.start
+        if can_tell_where:
+            own = _limited(own, speech[part], shift)
+        mfccs.append(mfcc(own, framing)[:count])
+        tracks.append(pitch(own, framing, tracking)[:count])
+    return Frames(np.concatenate(mfccs), np.concatenate(tracks), speech)
+
+
+def _power(samples: np.ndarray, shift: int) -> np.ndarray:
+    """Of each `shift` samples, or of a neighbour's if that is more."""
+    blocks = np.pad(samples, (0, -len(samples) % shift), mode="edge").reshape(-1, shift)
+    power = np.pad(blocks.var(axis=1), 1)
+    return np.maximum.reduce([power[:-2], power[1:-1], power[2:]])
+
+
+def _limited(samples: np.ndarray, speech: np.ndarray, shift: int) -> np.ndarray:
+    """Without what would upset every measure of level: a sound far louder than the speech.
+
+    Amid speech it is turned down to that level, and elsewhere below. Without speech all is muted.
+    """
+    if not speech.any():
+        return np.zeros_like(samples)
+    power = _power(samples, shift)
+    speech = np.pad(speech, (0, len(power) - len(speech)), mode="edge")
+    level = np.quantile(power[speech], LEVEL_QUANTILE)
+    too_loud, gains = power > HEADROOM * level, np.ones(len(power), np.float32)
+    gains[too_loud] = np.sqrt(np.where(speech, level, level / 1000)[too_loud] / power[too_loud])
+    return samples * gains.repeat(shift)[: len(samples)]
 
 
 def frame_seconds(framing: MfccSettings) -> float:
@@ -23,7 +76,11 @@ def frame_seconds(framing: MfccSettings) -> float:
     return framing.window_shift / framing.sample_frequency
 
 
-def timed(spans: np.ndarray, labels: Iterable[object], shift: float) -> list[Interval]:
+def in_seconds(spans: np.ndarray, shift: float) -> list[list[float]]:
     """From rows of first frame and frame after last, which are `shift` seconds apart."""
-    times = (spans.astype(float) * shift).round(4).tolist()
+    return (spans.astype(float) * shift).round(4).tolist()
+
+
+def timed(spans: np.ndarray, labels: Iterable[object], shift: float) -> list[Interval]:
+    times = in_seconds(spans, shift)
     return [Interval(a, b, str(label)) for (a, b), label in zip(times, labels, strict=True)]

@@ -1,12 +1,13 @@
 """An exported tone system, which labels new audio."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from dbnivec.audio import SAMPLE_RATE
+from dbnivec.audio.disk import Array
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import VOICED, PitchSettings
@@ -15,12 +16,14 @@ from dbnivec.features.speech import Detector, SpeechDetector
 from dbnivec.kaldi.waves import clip_of
 from dbnivec.models.analysis import Adapter, Analysis
 from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores
+from dbnivec.tone import annotations
 from dbnivec.tone.aligner import Aligner
+from dbnivec.tone.alignment import Alignment, for_spoken
 from dbnivec.tone.annotations import Interval
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.classifier import Classifier
-from dbnivec.tone.frontend import frame_features, frame_seconds, timed
+from dbnivec.tone.frontend import Frames, frame_features, frame_seconds, in_seconds
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable
 
@@ -45,12 +48,12 @@ class SvmSystem:
 
 
 class Recognition(NamedTuple):
-    """An utterance's syllables: as written, in time, and as the model scores them."""
+    """A recording's syllables: as written, in time, and as the model scores them."""
 
-    written: Sequence[Syllable]
-    times: list[Interval]
-    f0: np.ndarray  # syllables x F0_POINTS, in Hz; NaN where unvoiced
-    analysis: Analysis
+    written: Sequence[Syllable] | None
+    alignment: Alignment
+    pitch: np.ndarray  # frames x (voicing, F0)
+    analysis: Analysis  # a row for each syllable, of zeros if it was not spoken
 
 
 @dataclass(frozen=True)
@@ -77,34 +80,19 @@ class Recogniser:
         *,
         sample_rate: int = SAMPLE_RATE,
         channel: int | None = None,
+        exact_text: bool = False,
     ) -> Answer:
-        """`syllables`, for a file or an array at `sample_rate` in which `text` is spoken.
+        """`syllables` and `untranscribed`, for a file or an array at `sample_rate`.
 
-        Each has `syllable`, `character`, `start`, `end`, the `tone` recognised, `scores`, `f0`,
-        and the tone `expected`, which is None for toneless pinyin.
+        Without the `text` that is spoken in it, the syllables are found and not named. A text that
+        belongs to another recording raises InputError, unless it is said to be exact.
+        docs/own-data.md lists the keys.
         """
+        sound = clip_of(audio, sample_rate, self.sample_rate, channel).sound
         try:
-            found = self.recognise(
-                clip_of(audio, sample_rate, self.sample_rate, channel).samples, text
-            )
+            return self.answer(self.recognise(sound, text, exact_text=exact_text))
         except NoSpeech:
-            return {"label": NO_SPEECH, "syllables": []}
-        rows = zip(found.written, found.times, found.f0, found.analysis.probabilities, strict=True)
-        return {
-            "syllables": [
-                {
-                    "syllable": name,
-                    "character": each.character,
-                    "start": start,
-                    "end": end,
-                    "tone": int(scores.argmax()),
-                    "expected": each.tone,
-                    "scores": named_scores(self.classes, scores),
-                    "f0": [None if np.isnan(hertz) else round(hertz, 1) for hertz in f0.tolist()],
-                }
-                for each, (start, end, name), f0, scores in rows
-            ]
-        }
+            return self.answer(None)
 
     def embed(
         self,
@@ -114,32 +102,98 @@ class Recogniser:
         sample_rate: int = SAMPLE_RATE,
         channel: int | None = None,
     ) -> np.ndarray:
-        """syllables x dims. Raises NoSpeech."""
-        samples = clip_of(audio, sample_rate, self.sample_rate, channel).samples
-        return self.recognise(samples, text).analysis.embedding
+        """syllables x dims, with zeros for one that was not spoken. Raises NoSpeech."""
+        sound = clip_of(audio, sample_rate, self.sample_rate, channel).sound
+        return self.recognise(sound, text).analysis.embedding
 
-    def recognise(self, samples: np.ndarray, text: str | None) -> Recognition:
+    def recognise(
+        self,
+        samples: Array,
+        text: str | None,
+        boundaries: Sequence[Interval] | None = None,
+        exact_text: bool = False,
+    ) -> Recognition:
         """`samples` are at the model's rate, on the 16-bit scale. Raises NoSpeech."""
-        if not text:
+        if boundaries is not None and not text:
+            text = annotations.text_of(boundaries)
+        written = syllables(text, spoken=self.tones == "spoken") if text else None
+        frames = frame_features(samples, self.mfcc, self.pitch, self.detector)
+        alignment = self._align(frames, written, boundaries, exact_text)
+        return Recognition(written, alignment, frames.pitch, self._analyse(frames, alignment.spans))
+
+    def _align(
+        self,
+        frames: Frames,
+        written: Sequence[Syllable] | None,
+        boundaries: Sequence[Interval] | None,
+        exact: bool,
+    ) -> Alignment:
+        count, stretches = len(frames.mfccs), None
+        if boundaries is not None:
+            stretches = annotations.stretches(boundaries, written, frame_seconds(self.mfcc), count)
+        if written is None:
+            spans = self._find_syllables(frames) if stretches is None else stretches[:, :2]
+            return Alignment.without_text(spans.astype(int), count)
+        first = self.aligner.align(frames.mfccs, written, stretches, exact)
+        found = self.aligner.align_unfamiliar(frames.mfccs, written) if first.is_foreign else first
+        if found is None:
             raise InputError(
-                "a tone model needs to know what is said; give it as --text, in the list, "
-                "or as x.txt beside x.wav"
+                "the text does not fit the recording; correct it or leave it out, or if it is "
+                "right, use `predict --exact-text`"
             )
-        written = syllables(text, spoken=self.tones == "spoken")
-        mfccs, track = frame_features(samples, self.mfcc, self.pitch, self.detector)
-        spans = self.aligner.align(mfccs, written).spans
-        if isinstance(self.system, SvmSystem):
-            analysis = self.system.analyse(mfccs, track, spans, self.aligner)
-        else:
-            analysis = self.system.analyse(mfccs, track, spans)
-        names = [each.base + "r" * each.erhua for each in written]
-        times = timed(spans, names, frame_seconds(self.mfcc))
-        f0 = _sampled_f0(track, spans)
-        return Recognition(written, times, f0, analysis.adapted(self.adapters))
+        return found._replace(untranscribed=_in_speech(found.untranscribed, frames.speech))
+
+    def _find_syllables(self, frames: Frames) -> np.ndarray:
+        spans = _in_speech(self.aligner.find_syllables(frames.mfccs), frames.speech)
+        if not len(spans):
+            raise NoSpeech("no syllable is heard")
+        return spans
+
+    def _analyse(self, frames: Frames, spans: np.ndarray) -> Analysis:
+        def side_by_side(spoken: np.ndarray) -> np.ndarray:
+            if isinstance(self.system, SvmSystem):
+                found = self.system.analyse(frames.mfccs, frames.pitch, spoken, self.aligner)
+            else:
+                found = self.system.analyse(frames.mfccs, frames.pitch, spoken)
+            return np.hstack(found.adapted(self.adapters), dtype=np.float32)
+
+        return Analysis(*np.hsplit(for_spoken(side_by_side, spans), [-len(self.classes)]))
+
+    def answer(self, found: Recognition | None) -> Answer:
+        """What `predict` gives. None stands for audio without speech."""
+        if found is None:
+            return {"label": NO_SPEECH, "syllables": []}
+        spans, shift = found.alignment.spans, frame_seconds(self.mfcc)
+        texts: Sequence[Syllable | None] = found.written or [None] * len(spans)
+        f0, rows = _sampled_f0(found.pitch, spans).tolist(), []
+        for at, (start, end) in enumerate(in_seconds(spans, shift)):
+            written, scores = texts[at], found.analysis.probabilities[at]
+            tone = int(scores.argmax()) if end > start else None
+            row = {
+                "syllable": written and str(replace(written, tone=None)),
+                "character": written and written.character,
+                "start": start,
+                "end": end,
+                "tone": tone,
+                "expected": written and written.expected_tone(tone),
+                "doubtful": bool(found.alignment.doubtful[at]),
+                "scores": named_scores(self.classes, scores),
+                "f0": [None if np.isnan(hertz) else round(hertz, 1) for hertz in f0[at]],
+            }
+            if tone is None:
+                row |= {"start": None, "end": None, "scores": None, "f0": [None] * F0_POINTS}
+            rows.append(row)
+        extra = in_seconds(found.alignment.untranscribed, shift)
+        return {"syllables": rows, "untranscribed": [{"start": a, "end": b} for a, b in extra]}
+
+
+def _in_speech(spans: np.ndarray, speech: np.ndarray) -> np.ndarray:
+    """Those in which the detector finds some. The aligner may take a noise for a syllable."""
+    return spans[[speech[start:end].any() for start, end in spans]]
 
 
 def _sampled_f0(track: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    """At even steps from each syllable's first frame to its last."""
+    """At even steps from each syllable's first frame to its last; NaN where unvoiced."""
     places = np.linspace(spans[:, 0], spans[:, 1] - 1, F0_POINTS, axis=1)
     voicing, f0 = (np.interp(places, np.arange(len(track)), column) for column in track.T)
     return np.where(voicing > VOICED, f0, np.nan)

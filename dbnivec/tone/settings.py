@@ -10,7 +10,7 @@ from dbnivec.models.dbn.network import FinetuneSettings
 from dbnivec.models.dbn.rbm import RbmSettings
 from dbnivec.models.svm.classifiers import RbfSvmSettings
 from dbnivec.settings import setting
-from dbnivec.tone.aligner import AlignerSettings
+from dbnivec.tone.aligner_training import AlignerSettings
 from dbnivec.tone.articulation import ArticulationSettings
 from dbnivec.tone.best.model import BestSettings
 

@@ -43,6 +43,7 @@ class TrainingSyllables(NamedTuple):
 
     @classmethod
     def read(cls, data: Path, labels: Path, features: Sequence[Path]) -> "TrainingSyllables":
+        """Those whose labels have a tone."""
         texts, tables = read_labels(labels), list(map(Table, features))
         rows = [side_by_side(tables, key) for key in texts]
         for (key, text), own in zip(texts.items(), rows, strict=True):
@@ -51,9 +52,11 @@ class TrainingSyllables(NamedTuple):
                     f"{features[0]}: {key}: expected a row for each of {len(text)} syllables, "
                     f"found {len(own)}"
                 )
-        tones = np.array([each.tone for text in texts.values() for each in text])
+        tones = np.array(
+            [-1 if x.tone is None else x.tone for text in texts.values() for x in text]
+        )
         speakers = np.repeat(column(data / "utt2spk", texts), list(map(len, rows)))
-        return cls(np.concatenate(rows), tones, speakers)
+        return cls(np.concatenate(rows), tones, speakers).where(tones >= 0)
 
     def where(self, chosen: np.ndarray) -> "TrainingSyllables":
         return TrainingSyllables(*(each[chosen] for each in self))

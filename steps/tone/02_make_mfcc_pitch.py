@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """MFCCs, voicing and F0 for each frame. An utterance without speech is left out."""
 
-from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
@@ -24,6 +25,9 @@ def main(
     tracking: PitchSettings = configured(Settings, "pitch"),
     detector: SpeechDetector = configured(Settings),
 ) -> None:
-    compute = partial(frame_features, framing=framing, tracking=tracking, detector=detector)
+    def compute(samples: np.ndarray) -> list[np.ndarray]:
+        frames = frame_features(samples, framing, tracking, detector)
+        return [frames.mfccs, frames.pitch]
+
     extracted = from_audio(read_utterances(data), compute, framing.sample_frequency, channel)
     write_features(extracted, mfcc, pitch)

@@ -19,7 +19,7 @@ from dbnivec.tone import annotations
 from dbnivec.tone.aligner import check_room
 from dbnivec.tone.frontend import frame_seconds
 from dbnivec.tone.settings import Settings
-from dbnivec.tone.text import Syllable, syllables
+from dbnivec.tone.text import Syllable, require_tones, syllables
 
 
 @step(light=True)
@@ -48,9 +48,9 @@ def main(
         given, shift = annotations.read(alignments, tier, encoding), frame_seconds(framing)
         for each in (each for each in read_utterances(data) if each.id in texts):
             try:
-                intervals, count = annotations.intervals_of(each, given), len(texts[each.id])
+                intervals = annotations.intervals_of(each, given)
                 boundaries[each.id] = annotations.stretches(
-                    intervals, count, shift, lengths[each.id]
+                    intervals, texts[each.id], shift, lengths[each.id]
                 )
             except InputError as reason:
                 skipped[each.id] = f"--alignments: {reason}"
@@ -65,8 +65,7 @@ def main(
 
 def read_text(text: str, tones: str, num_frames: int) -> list[Syllable]:
     found = syllables(text, spoken=tones == "spoken")
-    if found[0].tone is None:
-        raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
+    require_tones(found)
     check_room(len(found), num_frames)
     return found
 

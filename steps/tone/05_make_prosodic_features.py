@@ -8,6 +8,7 @@ import numpy as np
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
 from dbnivec.pipeline.archives import Table, write_table
 from dbnivec.pipeline.step import reads, step, writes
+from dbnivec.tone.alignment import for_spoken
 
 
 @step()
@@ -20,7 +21,7 @@ def main(
     cepstra, tracks = Table(mfcc), Table(pitch)
 
     def compute(key: str, own: np.ndarray) -> np.ndarray:
-        log_energy = cepstra[key][:, 0]
-        return syllable_features(tracks[key], log_energy, own.astype(int), ProsodyConstants())
+        frames = tracks[key], cepstra[key][:, 0]
+        return for_spoken(lambda x: syllable_features(*frames, x, ProsodyConstants()), own)
 
     write_table(features, ((key, compute(key, own)) for key, own in Table(spans).items()))

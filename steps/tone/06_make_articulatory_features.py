@@ -5,6 +5,7 @@ The first half of the training speakers get theirs from the second half's MLPs, 
 from the first's. So all features come from MLPs of one strength that never saw the speaker.
 """
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from dbnivec.pipeline.archives import Table, read_sidecar, write_table
 from dbnivec.pipeline.step import reads, step, writes
 from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
+from dbnivec.tone.alignment import for_spoken
 from dbnivec.tone.articulation import Articulation
 
 
@@ -30,6 +32,6 @@ def main(
     first_half = set(read_sidecar(first).get("utterances", []))
 
     def compute(key: str, own: np.ndarray) -> np.ndarray:
-        return mlps[key in first_half].features(normalised(cepstra[key]), own.astype(int))
+        return for_spoken(partial(mlps[key in first_half].features, normalised(cepstra[key])), own)
 
     write_table(features, ((key, compute(key, own)) for key, own in Table(spans).items()))

@@ -46,7 +46,7 @@ def main(
     def versions(key: str, samples: np.ndarray) -> Iterator[Contours]:
         """The contours as recorded, and then from each perturbed copy of the audio."""
         cepstra, track, own = (table[key] for table in tables)
-        own = own.astype(int)
+        own = own[[each.tone is not None for each in texts[key]]].astype(int)
         yield sample_contours(cepstra, track, own, shift).as_float16()
         padded = np.pad(samples, (0, framing.window_size))  # so that a faster copy has a frame
         for _ in range(settings.copies):
@@ -58,7 +58,7 @@ def main(
 
     waves = read_waves([each for each in read_utterances(data) if each.id in texts], rate, channel)
     found = {each.id: list(versions(each.id, samples)) for each, samples in waves}
-    syllables = [each for key in found for each in texts[key]]
+    syllables = [each for key in found for each in texts[key] if each.tone is not None]
     copies = [Contours.joined(copy) for copy in zip(*found.values(), strict=True)]
     del found
     networks, history = train_contour_model(copies, syllables, shift, settings, seed, device)

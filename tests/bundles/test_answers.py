@@ -29,7 +29,7 @@ def answers(bundle, vowels=FOLDER / "synthetic_vowels.flac", syllables=None):
     if model.task == "emotion":
         return [model.predict(vowels)]
     syllables = syllables or (FOLDER / "synthetic_syllables.flac", "ma1 shu2 bi3 de5 du4")
-    return model.predict(*syllables)["syllables"]
+    return model.predict(*syllables, exact_text=bundle == "tone")["syllables"]
 
 
 def assert_as_recorded(found, record):

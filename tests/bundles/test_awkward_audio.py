@@ -1,7 +1,7 @@
 """Answers on synthetic audio that reaches the floors, limits and thresholds of the front ends.
 
 A bundle holds a `version` in place of these constants, and clean speech does not notice most of
-them. dbnivec 0.1.0 gave the answers in awkward/. Never remake those files.
+them. Each model gave its answers in awkward/ when it was made. Never remake those files.
 """
 
 from dataclasses import replace
@@ -44,7 +44,8 @@ def changed(wave):
 
 def awkward_answers(model):
     if model.task == "tone":
-        answers = (model.predict(x, " ".join([TEXT] * n)) for x, n in changed(SYLLABLES))
+        texts = ((x, " ".join([TEXT] * n)) for x, n in changed(SYLLABLES))
+        answers = (model.predict(*each, exact_text=True) for each in texts)
         return [syllable for answer in answers for syllable in answer["syllables"]]
     peak = abs(VOWELS).argmax()
     waves = [wave for wave, _ in changed(VOWELS)] + [VOWELS[peak - 800 : peak + 800]]

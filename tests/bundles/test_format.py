@@ -18,7 +18,7 @@ from dbnivec.errors import InputError
 from dbnivec.storage import store
 from dbnivec.storage.bundle import write_bundle
 from dbnivec.tone import recogniser as tone
-from dbnivec.tone.aligner import UNITS
+from dbnivec.tone.search import UNITS
 from tests.bundles.test_answers import FOLDER, answers, assert_as_recorded
 
 ROOTS = {"emotion": emotion.Recogniser, "tone": tone.Recogniser, "rbms": network.PretrainedRbms}

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import dbnivec
 from dbnivec import audio
+from dbnivec.features.speech import SpeechDetector
 from tests.bundles.test_answers import FOLDER, hum
 from tests.kaldi.test_channels import horn, turns
 from tests.kaldi.tools import save
@@ -28,7 +30,7 @@ def test_predict_gives_the_commands_object_for_a_call(command, tmp_path):
     assert "--channel" not in command("embed", "--model=emotion", "horn.wav", "ark:x.ark")
 
 
-@pytest.mark.parametrize("words", [["emotion"], ["tone", "--text=妈熟比的度"]])
+@pytest.mark.parametrize("words", [["emotion"], ["tone", "--exact-text", "--text=妈熟比的度"]])
 def test_predict_imports_nothing_of_the_recipes(words):
     script = "import sys; from dbnivec.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     words = "predict", "--model", *words, FOLDER / "synthetic_syllables.flac"
@@ -38,8 +40,12 @@ def test_predict_imports_nothing_of_the_recipes(words):
     assert not {f"dbnivec.{name}" for name in unwanted} & set(modules)
 
 
+def takes_any_sound():
+    return replace(dbnivec.load("tone"), detector=SpeechDetector(enabled=False))
+
+
 def test_a_syllable_has_its_character_and_its_f0():
-    model = dbnivec.load("tone")
+    model = takes_any_sound()
     found = model.predict(hum(), "骂麻")["syllables"]
     assert [each["character"] for each in found] == ["骂", "麻"]
     assert [each["character"] for each in model.predict(hum(), "ma ma")["syllables"]] == [None] * 2
@@ -52,5 +58,5 @@ def test_a_syllable_has_its_character_and_its_f0():
 def test_f0_is_null_where_a_syllable_is_unvoiced():
     hiss = np.random.default_rng(0).normal(0, 0.03, 2400)
     samples = np.concatenate([hum()[:2400], np.diff(hiss), hum()[2400:6400], hum()[-2400:]])
-    (found,) = dbnivec.load("tone").predict(samples, "sha4")["syllables"]
+    (found,) = takes_any_sound().predict(samples, "sha4")["syllables"]
     assert found["f0"][:2] == [None, None] and all(120 < x < 190 for x in found["f0"][5:9])

@@ -98,10 +98,12 @@ def test_every_way_of_listing_gives_the_same_answers(predict):
         text="".join(f"{key} {text}\n" for key, text in texts.items()),
     )
     model = dbnivec.load("tone")
-    expected = [model.predict(f"in/{n}.wav", SENTENCES[n])["syllables"] for n in (0, 1)]
+    expected = [
+        model.predict(f"in/{n}.wav", SENTENCES[n], exact_text=True)["syllables"] for n in (0, 1)
+    ]
 
     def syllables(*words):
-        return [each.get("syllables") for each in predict("tone", *words)]
+        return [each.get("syllables") for each in predict("tone", "--exact-text", *words)]
 
     assert syllables("list.csv") == syllables("wav.scp") == syllables(".") == expected
     write(
@@ -195,7 +197,7 @@ def test_inputs_of_one_name_get_a_textgrid_each(predict):
     for count, path in zip([1, 2, 3, 4, 1], files, strict=True):
         say(path, "ma1 " * count).with_suffix(".txt").write_text("ma1 " * count)
     for _ in range(2):
-        predict("tone", "--textgrid=out", *files)
+        predict("tone", "--exact-text", "--textgrid=out", *files)
         grids = {name: textgrid.openTextgrid(f"out/{name}", False) for name in names("out")}
         counts = {name[:-9]: len(grid.getTier("syllables").entries) for name, grid in grids.items()}
         assert counts == {"x": 1, "x.3": 2, "x.2": 3, "X.4": 4, "x.5": 1}

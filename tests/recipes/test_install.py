@@ -32,4 +32,4 @@ def test_a_new_recipe_and_predict_need_no_checkout(tmp_path):
 
     assert predict("my recipe/emotion/exp/ivector/model")["label"] == "sad"
     assert sum(predict("emotion")["scores"].values()) == pytest.approx(1, abs=1e-3)
-    assert len(predict("tone", "--text", "a e yi o wu a")["syllables"]) == 6
+    assert len(predict("tone", "--exact-text", "--text", "a e yi o wu a")["syllables"]) == 6

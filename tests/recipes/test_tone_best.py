@@ -44,14 +44,13 @@ def test_the_shipped_model_is_small():
 
 def test_the_shipped_model_hears_a_speaker_of_another_corpus(corpora):
     prompts = list(tone_model.aishell3(corpora / "aishell3"))[::8]
-    counts = tone_model.confusions(dbnivec.load("tone"), prompts)
-    assert np.trace(counts) / counts.sum() > 0.75
+    assert np.mean(tone_model.accuracy(dbnivec.load("tone"), prompts)["tones right"]) > 0.75
 
 
 def test_the_shipped_model_ignores_level_and_leading_silence(corpora):
     model, same = dbnivec.load("tone"), []
-    for path, text in list(tone_model.aishell3(corpora / "aishell3"))[::40]:
-        samples = audio.load(path) / audio.FULL_SCALE
+    for path, written, _ in list(tone_model.aishell3(corpora / "aishell3"))[::40]:
+        samples, text = audio.load(path) / audio.FULL_SCALE, " ".join(map(str, written))
         changed = np.r_[np.zeros(32000, np.float32), samples / 30]
         answers = (model.predict(each, text)["syllables"] for each in (samples, changed))
         same += [a["tone"] == b["tone"] for a, b in zip(*answers, strict=True)]

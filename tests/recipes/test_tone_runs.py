@@ -11,7 +11,6 @@ from praatio import textgrid
 
 import dbnivec
 from dbnivec import audio
-from dbnivec.errors import InputError
 from dbnivec.kaldi.tables import MatrixTable
 from dbnivec.models.svm.classifiers import RbfSvmSettings, calibration_speakers, train_rbf_svm
 from dbnivec.pipeline.archives import read_sidecar
@@ -182,8 +181,9 @@ def test_a_lone_syllable_silence_and_no_text(model, tmp_path):
     assert sum(found["scores"].values()) == pytest.approx(1, abs=1e-4)
     for nothing in (0 * samples, samples[:100]):
         assert model.predict(nothing, "ma") == {"label": "no speech", "syllables": []}
-    with pytest.raises(InputError, match="--text"):
-        model.predict(samples)
+    unnamed = model.predict(samples)["syllables"]
+    assert {(each["syllable"], each["expected"]) for each in unnamed} == {(None, None)}
+    assert unnamed[0]["start"] == pytest.approx(found["start"], abs=0.05)
 
 
 def test_the_command_writes_a_textgrid_and_a_picture(trained, tmp_path):
@@ -197,3 +197,15 @@ def test_the_command_writes_a_textgrid_and_a_picture(trained, tmp_path):
     assert list(map(tuple, grid.getTier("tone heard").entries)) == heard
     assert (tmp_path / "3_3.png").read_bytes().startswith(b"\x89PNG")
     assert silent["label"] == "no speech"
+
+
+def test_syllables_without_an_interval_are_scored_but_not_trained_on(trained, tmp_path):
+    ctm = (trained.exp / "align/syllables.ctm").read_text().splitlines()
+    (tmp_path / "ctm").write_text("\n".join(ctm[2:-1]))
+    options = "--corpus", trained.folder / "corpus.csv", "--alignments", tmp_path / "ctm"
+    run("tone_csv", tmp_path, *options, "--systems", "pa_svm", *trained.options)
+    exp, train = tmp_path / "exp", tmp_path / "data/folds/test/train"
+    labels, features = exp / "align/test/well_aligned.txt", [exp / "prosody/test/train.scp"]
+    assert len(TrainingSyllables.read(train, labels, features).tones) == 3 * SYLLABLES - 2
+    assert results(tmp_path)["scored"] == SYLLABLES
+    assert "3 syllables of the texts are not found" in (exp / "RESULTS.md").read_text("utf-8")

@@ -7,7 +7,8 @@ from benchmarks import boundaries
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import MfccSettings, mfcc
 from dbnivec.models.hmm import HmmSettings
-from dbnivec.tone.aligner import UNITS, train_aligner
+from dbnivec.tone.aligner_training import train_aligner
+from dbnivec.tone.alignment import outlier_threshold
 from dbnivec.tone.articulation import (
     CATEGORIES,
     CATEGORY_OF_UNIT,
@@ -15,6 +16,7 @@ from dbnivec.tone.articulation import (
     ArticulationSettings,
     train_articulation,
 )
+from dbnivec.tone.search import UNITS
 from dbnivec.tone.synthesis import speak
 from dbnivec.tone.text import syllables
 
@@ -37,7 +39,7 @@ def cepstra(samples):
 @pytest.fixture(scope="module")
 def aligner():
     samples, texts, _ = zip(*utterances(50, seed=0), strict=True)
-    return train_aligner([cepstra(x) for x in samples], texts, HmmSettings(num_iters=8), 0)[0]
+    return train_aligner([cepstra(x) for x in samples], texts, HmmSettings(num_iters=8))[0]
 
 
 def test_synthetic_boundaries_are_within_30_ms(aligner):
@@ -81,12 +83,9 @@ def test_a_syllable_of_60_ms_is_kept(aligner):
 def test_another_utterances_transcript_is_flagged(aligner):
     samples, texts, _ = zip(*utterances(20, seed=5), strict=True)
 
-    def flagged(transcripts):
-        fits = [aligner.align(cepstra(x), y).fit for x, y in zip(samples, transcripts, strict=True)]
-        return np.sum(np.array(fits) < aligner.least_fit)
-
-    assert flagged(texts) <= 2
-    assert flagged(texts[::-1]) == 20
+    given = [*texts[:17], *texts[:3]]
+    fits = [aligner.align(cepstra(x), text).fit for x, text in zip(samples, given, strict=True)]
+    assert np.flatnonzero(np.array(fits) < outlier_threshold(fits)).tolist() == [17, 18, 19]
 
 
 def test_given_words_keep_their_edges_and_are_split_into_syllables(aligner):

@@ -5,6 +5,7 @@ from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
 from dbnivec.tone import annotations
 from dbnivec.tone.annotations import Interval
+from dbnivec.tone.text import syllables
 
 
 def intervals(*labels):
@@ -13,7 +14,7 @@ def intervals(*labels):
 
 
 def stretches(given, count):
-    return annotations.stretches(given, count, shift=0.01, frames=200).tolist()
+    return annotations.stretches(given, syllables("la " * count), shift=0.01, frames=200).tolist()
 
 
 def save(path, name, entries, form="long_textgrid", encoding="utf-8"):
@@ -106,3 +107,9 @@ def test_praat_reads_our_textgrids(tmp_path):
     grid = parselmouth.read(str(tmp_path / "a.TextGrid"))
     labels = [parselmouth.praat.call(grid, "Get label of interval", 1, k) for k in (1, 2, 3, 4)]
     assert labels == ["", 'ni "3"', "好", ""]
+
+
+def test_words_that_have_no_interval_get_rows_without_frames():
+    given, text = intervals("我们", "学校", "de"), syllables("他和我们的新学校的门")
+    found = annotations.stretches(given, text, shift=0.01, frames=200).tolist()
+    assert found == [[0, 0, 2], [0, 20, 2], [20, 20, 2], [20, 40, 2], [40, 60, 1], [60, 60, 1]]

@@ -333,3 +333,17 @@ def test_agreement_with_aishell3(corpora):
     lines = files.read_text(corpora / "aishell3/train/content.txt").splitlines()
     count, disputed, unpaired = tone_labels.compare(lines, spoken=True)
     assert disputed.total() / count < 0.07 and unpaired < 5
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("老虎", ["2", "3"]),
+        ("我买", ["23", "3"]),
+        ("纸老虎", ["23", "2", "3"]),
+        ("我，买", ["3", "3"]),
+    ],
+)
+def test_where_sandhi_is_optional_either_tone_is_expected(text, right):
+    found = [[t for t in range(5) if each.expected_tone(t) == t] for each in syllables(text)]
+    assert ["".join(map(str, each)) for each in found] == right

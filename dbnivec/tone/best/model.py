@@ -20,6 +20,7 @@ from dbnivec.tone.best.augment import cut, vary_voices
 from dbnivec.tone.best.citation import citation_forms
 from dbnivec.tone.best.contours import ContourConstants, Contours, network_inputs, sample_contours
 from dbnivec.tone.text.pinyin import FINALS, INITIALS, TONE_COUNT, Syllable
+from dbnivec.tone.utterances import utterances_of
 
 _INITIALS = ("", *INITIALS)
 
@@ -48,6 +49,17 @@ class ContourModel:
 
     def analyse(self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray) -> Analysis:
         """The embedding is what the networks' heads take."""
+        starts = [part.start for part in utterances_of(mfccs)]
+        groups = np.split(spans, np.searchsorted(spans.mean(axis=1), starts))
+        parts = []
+        for own in filter(len, groups):
+            near = slice(max(0, own[0, 0] - 1), own[-1, 1] + 1)
+            parts.append(self._analyse_utterance(mfccs[near], pitch[near], own - near.start))
+        return Analysis(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _analyse_utterance(
+        self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray
+    ) -> Analysis:
         contours = sample_contours(mfccs, pitch, spans, self.frame_seconds)
         inputs = network_inputs(contours, self.constants)
         members = []

@@ -43,6 +43,7 @@ class Syllable:
     """`base` is toneless pinyin, with v for the ü of lü and nü. `tone` is None if not known.
 
     `character` is the one that the text has for it, if any; for a number, the one that is said.
+    `other_tone` is as right as `tone`, where sandhi is optional.
     """
 
     base: str
@@ -51,6 +52,11 @@ class Syllable:
     erhua: bool
     tone: int | None
     character: str | None = field(default=None, compare=False)
+    other_tone: int | None = field(default=None, compare=False)
+
+    def expected_tone(self, heard: int | None) -> int | None:
+        """Of two that are right, the one that was heard."""
+        return heard if heard is not None and heard == self.other_tone else self.tone
 
     def __str__(self) -> str:
         digit = "" if self.tone is None else self.tone or 5

@@ -33,10 +33,15 @@ def with_sandhi(words: list[Word]) -> list[Syllable]:
             tones[at] = 2 if cited[at + 1] in (4, NEUTRAL) else 4
         elif char == "不" and cited[at : at + 2] == [4, 4]:
             tones[at] = 2
+    ends, others = set(accumulate(len(word.text) for word in words)), {}
     for at in _joints(words):
         if tones[at - 1] == tones[at] == 3:
             tones[at - 1] = 2
-    return [replace(each, tone=tone) for each, tone in zip(syllables, tones, strict=True)]
+            if at in ends:  # between words it depends on the phrasing
+                others[at - 1] = 3
+        elif cited[at - 1] == cited[at] == 3:  # and in fast speech a whole run of them rises
+            others[at - 1] = 2
+    return [replace(x, tone=tones[at], other_tone=others.get(at)) for at, x in enumerate(syllables)]
 
 
 def _joints(words: list[Word]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dbnivec.errors import InputError
@@ -31,6 +32,12 @@ def syllables(text: str, spoken: bool = True) -> list[Syllable]:
     if not found:
         raise InputError("the text holds no syllable; give characters or pinyin")
     return found
+
+
+def require_tones(text: Sequence[Syllable]) -> None:
+    """For a text that is to be learnt from or scored against."""
+    if text[0].tone is None:
+        raise InputError("the pinyin has no tones; write as in ni3 hao3, or in characters")
 
 
 def spoken_pinyin(words: str, pinyin: str) -> str:
