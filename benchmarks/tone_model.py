@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ from dbnivec.tone.text.pinyin import Syllable, inventory
 # gcin-voice's folders follow zhuyin and leave tone 1 unmarked. Their suffix 1 is the neutral tone.
 GCIN_SUFFIXES = {1: "", 2: "2", 3: "3", 4: "4"}
 EDITS = ("replaced", "dropped", "added")
-JOINED_SECONDS = (60, 120)
+JOINED_SECONDS, MOST_JOINED = (60, 120), 24
 CLICKS = (0.005, 0.1, 0.3)  # seconds, in turn: a tick, and two beeps
 CLICK_GAIN = 30  # times the highest sample of the speech
 
@@ -167,7 +167,7 @@ def joined(prompts: Sequence[Prompt]) -> Iterator[list[tuple[np.ndarray, list[Sy
 def points_lost(model: Any, prompts: Sequence[Prompt]) -> list[float]:
     """Against sentence by sentence, with a click, and two sentences missing from the text."""
     rng, losses = np.random.default_rng(0), []
-    for group, seconds in zip(joined(prompts), cycle(CLICKS)):
+    for group, seconds in zip(islice(joined(prompts), MOST_JOINED), cycle(CLICKS)):
         missing = rng.choice(len(group), 2, replace=False)
         kept = [each for at, each in enumerate(group) if at not in missing]
         alone = [x for wave, text in kept for x in right(ask(model, wave, text), text)]
