@@ -13,14 +13,15 @@ from dbnivec.errors import InputError
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.hmm import Chain, Hmm
-from dbnivec.tone.alignment import Alignment, Matcher, Tolerance
+from dbnivec.tone.alignment import Alignment, Matcher, Tolerance, is_spoken
 from dbnivec.tone.hybrid import Hybrid
 from dbnivec.tone.search import EDGE, PAUSE, STATES, Path, runs, states_of
 from dbnivec.tone.text.pinyin import Syllable
 from dbnivec.tone.utterances import LONGEST, utterances_of
 
 LEAST_LEVEL = -5.0  # of log energy, so that digital silence is not taken for the speech level
-LEAST_ADVANTAGE, UNFAMILIAR_TRUST = 0.35, 0.5
+LEAST_ADVANTAGE = 0.35  # over its shuffles, which hardly any foreign text has
+UNFAMILIAR_TRUST = 0.5  # of the scores of a voice that fits even the right text badly
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class Aligner:
         """
         if self._matcher(mfccs).advantage(text) < LEAST_ADVANTAGE:
             return None
-        return self._matcher(mfccs, UNFAMILIAR_TRUST).match(text)
+        found = self._matcher(mfccs, UNFAMILIAR_TRUST).match(text)
+        return found if is_spoken(found.spans).any() else None
 
     def _matcher(self, mfccs: np.ndarray, trust: float = 1.0) -> Matcher:
         frames = self.normalised(mfccs)

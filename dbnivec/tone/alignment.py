@@ -18,7 +18,7 @@ from dbnivec.tone.text.pinyin import Syllable
 WORD = 3  # syllables: so few that do not fit may be a misreading, rather than another text
 SHORTEST = 8  # frames of speech that may be a syllable
 LEAST_DEVIATION = 0.06  # of the fits of a set
-SHUFFLES = 4
+SHUFFLES = 4  # see Matcher.advantage
 FREE_BREAKS, CHANCE = 2, 10.0  # see Matcher._fit
 
 
