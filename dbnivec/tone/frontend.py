@@ -8,11 +8,18 @@ import numpy as np
 from dbnivec.audio.disk import Array
 from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings, mfcc, num_frames
-from dbnivec.features.pitch import PitchSettings, pitch
-from dbnivec.features.speech import Detector, SpeechDetector, require_speech, speech_spans
+from dbnivec.features.pitch import VOICED, PitchSettings, pitch
+from dbnivec.features.speech import (
+    Detector,
+    SpeechDetector,
+    VoicingCheck,
+    require_speech,
+    speech_spans,
+)
 from dbnivec.tone.annotations import Interval
 from dbnivec.tone.utterances import utterances
 
+SYLLABLE_SECONDS = 1.0  # the detector misses a syllable cut this closely, so a voice will do
 LEVEL_QUANTILE = 0.75  # of the power of the frames of speech
 HEADROOM = 20.0  # times that level: speech hardly ever has more power, and a click or a beep may
 
@@ -27,11 +34,9 @@ def frame_features(
     samples: Array, framing: MfccSettings, tracking: PitchSettings, detector: Detector
 ) -> Frames:
     """A long recording is read an utterance at a time. Raises NoSpeech."""
-    shift, rate = framing.window_shift, framing.sample_frequency
-    can_tell_where = isinstance(detector, SpeechDetector) and detector.enabled
-    require_speech(samples if can_tell_where else samples[:], rate, detector)
-    speech = np.full(num_frames(len(samples), framing), not can_tell_where)
-    for start, end in speech_spans(samples, rate, detector) // shift if can_tell_where else []:
+    shift, spans = framing.window_shift, _speech_spans(samples, framing, tracking, detector)
+    speech = np.full(num_frames(len(samples), framing), spans is None)
+    for start, end in [] if spans is None else spans // shift:
         speech[start:end] = True
     if not speech.any():
         raise NoSpeech("under one frame long")
@@ -42,11 +47,25 @@ def frame_features(
     mfccs, tracks = [], []
     for part in utterances(len(speech), lambda frames: np.log1p(_power(wave(frames), shift))):
         own, count = wave(part), part.stop - part.start
-        if can_tell_where:
+        if spans is not None:
             own = _limited(own, speech[part], shift)
         mfccs.append(mfcc(own, framing)[:count])
         tracks.append(pitch(own, framing, tracking)[:count])
     return Frames(np.concatenate(mfccs), np.concatenate(tracks), speech)
+
+
+def _speech_spans(
+    samples: Array, framing: MfccSettings, tracking: PitchSettings, detector: Detector
+) -> np.ndarray | None:
+    """In samples; None if there is speech, but no telling where. Raises NoSpeech."""
+    rate = framing.sample_frequency
+    if isinstance(detector, SpeechDetector) and detector.enabled:
+        if len(spans := speech_spans(samples, rate, detector)):
+            return spans
+        if len(samples) <= SYLLABLE_SECONDS * rate:
+            detector = VoicingCheck(tracking, VOICED, SYLLABLE_SECONDS)
+    require_speech(samples[:], rate, detector)
+    return None
 
 
 def _power(samples: np.ndarray, shift: int) -> np.ndarray:

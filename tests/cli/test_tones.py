@@ -71,6 +71,11 @@ def test_another_text_is_refused_unless_it_is_said_to_be_exact(predict):
     assert None not in column(predict("--exact-text", *words), "tone")
 
 
+def test_a_syllable_that_is_cut_to_its_vowel_is_speech():
+    model, prompts = dbnivec.load("tone"), list(gcin_voice("5"))[::200]
+    assert all(len(model.predict(x.path, x.text[0].base)["syllables"]) == 1 for x in prompts)
+
+
 def test_what_is_not_spoken_or_not_written_in_every_format(predict, spoken):
     words = "--text", TEXT[2:] + "没有回来", "x.wav"
     found = predict(*words)
