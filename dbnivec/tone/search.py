@@ -107,7 +107,7 @@ def text_path(
             arcs[graph.chain([GARBAGE], {after: costs.garbage if costs else LAST_RESORT})[0]] = 0
         return arcs
 
-    after, skipping = START, {}
+    after, skipping = START, dict[int, float]()
     for number, syllable in enumerate(text):
         chains.append(graph.chain(states_of(syllable, most), gap(after, PAUSE if number else EDGE)))
         skipped = graph.junction({after: opening + each_skip} | skipping)
