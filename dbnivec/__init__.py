@@ -9,7 +9,7 @@ __all__ = ["__version__", "load"]
 
 
 def load(bundle: str | PathLike[str]) -> Any:
-    """The recogniser in a bundle's folder, or a shipped one: "emotion" or "tone"."""
+    """The recogniser in a bundle's folder, or "emotion", "emotion-large" or "tone"."""
     from dbnivec.recognisers import load_recogniser
 
     return load_recogniser(bundle)

@@ -48,7 +48,7 @@ def has_extra() -> bool:
 def require_extra() -> None:
     if not has_extra():
         raise InputError(
-            "the system `pretrained` needs transformers; pip install 'dbnivec[pretrained]'"
+            "`pretrained` and `emotion-large` need transformers; pip install 'dbnivec[pretrained]'"
         )
 
 
@@ -67,7 +67,7 @@ class Encoder:
     def __init__(self, settings: EncoderSettings, device: str) -> None:
         import torch
 
-        self.preprocess, model = _load(settings.model)
+        self.preprocess, model = load_model(settings.model)
         self.is_whisper = model.config.model_type == "whisper"
         self.model, self.device = (model.encoder if self.is_whisper else model).to(device), device
         layers, depth = model.encoder.layers, len(model.encoder.layers)
@@ -120,7 +120,7 @@ def _run_unpadded_whisper(encoder: Any, log_mels: Any) -> None:
         states = layer(states, None)
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def load_model(name: str) -> tuple[Any, Any]:
     """The model's preprocessor and the model. Neither pickles nor a repository's code are run."""
     require_extra()
     import torch

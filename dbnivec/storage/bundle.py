@@ -10,13 +10,13 @@ import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.files import read_json, write_json
-from dbnivec.settings import PAPERS
 from dbnivec.storage import format1, store
 from dbnivec.storage.store import FORMAT
 from dbnivec.version import __version__
 
 DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
 SHIPPED = Path(__file__).parents[1] / "bundles"
+SHIPPED_NAMES = ("emotion", "emotion-large", "tone")
 NO_SPEECH = "no speech"
 
 Audio = str | Path | np.ndarray
@@ -29,7 +29,8 @@ def named_scores(classes: Sequence[str], scores: np.ndarray) -> dict[str, float]
 
 def locate(name: str | PathLike[str]) -> Path:
     """A bundle's folder. A shipped model's name wins over a plain folder's."""
-    return SHIPPED / name if name in PAPERS and not Path(name, DESCRIPTION).exists() else Path(name)
+    is_shipped = name in SHIPPED_NAMES and not Path(name, DESCRIPTION).exists()
+    return SHIPPED / name if is_shipped else Path(name)
 
 
 def describe(bundle: Path) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def describe(bundle: Path) -> dict[str, Any]:
     if not (bundle / DESCRIPTION).is_file():
         raise InputError(
             f"{bundle}: not a model bundle, since it has no {DESCRIPTION}; "
-            "give `emotion`, `tone`, or the model/ folder that --export writes"
+            f"give {', '.join(SHIPPED_NAMES)}, or the model/ folder that --export writes"
         )
     about = read_json(bundle / DESCRIPTION)
     if not isinstance(about, dict) or type(about.get("format")) is not int or about["format"] < 1:

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from dbnivec.emotion.pretrained import model_folder
+from dbnivec.emotion.pretrained import encode, model_folder
 from dbnivec.emotion.recogniser import at_16_khz
 from dbnivec.emotion.settings import Settings
-from dbnivec.features.encoder import EncoderSettings, embedding
+from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.jobs.fingerprints import digest, fingerprint
+from dbnivec.models.whisper import SmallEncoder
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
-from dbnivec.pipeline.step import CHANNEL, DEVICE, configured, step, writes
+from dbnivec.pipeline.step import CHANNEL, DEVICE, configured, reads, step, writes
+from dbnivec.storage import store
 
 
 def local_weights(encoder: EncoderSettings, **_: object) -> dict[str, str]:
@@ -26,6 +28,7 @@ def local_weights(encoder: EncoderSettings, **_: object) -> dict[str, str]:
 def main(
     data: Path = reads_audio(),
     vectors: Path = writes("an scp of each utterance's embedding"),
+    small_encoder: Path | None = reads("a final.encoder, in place of the one in the settings"),
     channel: int | None = CHANNEL,
     device: str = DEVICE,
     encoder: EncoderSettings = configured(Settings),
@@ -33,6 +36,7 @@ def main(
     detector: SpeechDetector = configured(Settings),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        return [embedding(only_speech(at_16_khz(samples, rate), detector), encoder, device)]
+        return [encode(only_speech(at_16_khz(samples, rate), detector), chosen, device)]
 
+    chosen = store.load(small_encoder, SmallEncoder) if small_encoder else encoder
     write_features(from_audio(read_utterances(data), compute, rate, channel), vectors)

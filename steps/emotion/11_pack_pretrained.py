@@ -11,6 +11,7 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.speech import SpeechDetector
+from dbnivec.models.whisper import SmallEncoder
 from dbnivec.pipeline.step import configured, reads, step, writes
 from dbnivec.storage import store
 
@@ -19,11 +20,13 @@ from dbnivec.storage import store
 def main(
     svm: Path = reads("final.svm"),
     recogniser: Path = writes("final.recogniser"),
+    small_encoder: Path | None = reads("a final.encoder, in place of the one in the settings"),
     encoder: EncoderSettings = configured(Settings),
     mfcc: MfccSettings = configured(Settings),
     detector: SpeechDetector = configured(Settings),
 ) -> None:
     classifier = store.load(svm, Classifier)
     named = replace(encoder, model=str(model_folder(encoder) or encoder.model))
-    system = PretrainedSystem(named, classifier.svm, detector)
+    chosen = store.load(small_encoder, SmallEncoder) if small_encoder else named
+    system = PretrainedSystem(chosen, classifier.svm, detector)
     store.save(recogniser, Recogniser(classifier.classes, mfcc, (system,), detector))

@@ -1,0 +1,19 @@
+"""Keep the first layers of a Whisper encoder, in 8 bits, to run without torch or a download."""
+
+from pathlib import Path
+
+from dbnivec.features.encoder import load_model
+from dbnivec.models.whisper import shrink
+from dbnivec.pipeline.step import option, step, writes
+from dbnivec.storage import store
+
+
+@step()
+def main(
+    encoder: Path = writes("final.encoder"),
+    model: str = option("openai/whisper-tiny", "a name on the model hub, or a folder"),
+    layers: int = option(3, "that are kept"),
+    first_read: int = option(1, "the embedding is from this layer on, counting from 0"),
+) -> None:
+    preprocessor, whisper = load_model(model)
+    store.save(encoder, shrink(preprocessor, whisper.encoder, layers, first_read))
