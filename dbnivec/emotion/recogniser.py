@@ -33,7 +33,6 @@ from dbnivec.models.ivector.weighted import WeightedExtractor
 from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores
 
 UTTERANCE_SECONDS = 40  # the most that is analysed in one piece; IEMOCAP's longest has 34
-SEARCH_SECONDS = 300  # what the detector gets at a time, since it may hold a whole sound in memory
 
 
 @dataclass(frozen=True)
@@ -126,12 +125,8 @@ class Recogniser:
         return len(sound) <= self.long_seconds * self.sample_rate
 
     def _windows(self, sound: Array) -> list[Window]:
-        rate, step = self.sample_rate, SEARCH_SECONDS * self.sample_rate
-        spans = [
-            at + speech_spans(sound[at : at + step], rate, self.detector)
-            for at in range(0, len(sound), step)
-        ]
-        return cut_at_pauses(np.vstack(spans), len(sound), self.window_seconds * rate)
+        spans = speech_spans(sound, self.sample_rate, self.detector)
+        return cut_at_pauses(spans, len(sound), self.window_seconds * self.sample_rate)
 
     def _analyse_window(self, sound: Array, window: Window) -> Analysis | None:
         start, end, speech = window

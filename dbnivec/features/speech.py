@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dbnivec.audio import FULL_SCALE, SAMPLE_RATE, from_array
+from dbnivec.audio.disk import Array, blocks, stretch
 from dbnivec.errors import NoSpeech
 from dbnivec.features import silero
 from dbnivec.features.mfcc import MfccSettings, num_frames
@@ -65,10 +66,10 @@ class VoicingCheck:
 Detector = SpeechDetector | VoicingCheck
 
 
-def require_speech(samples: np.ndarray, rate: float, detector: Detector) -> None:
+def require_speech(samples: Array, rate: float, detector: Detector) -> None:
     """Raises NoSpeech unless there is some. It listens no further than the first."""
     if isinstance(detector, VoicingCheck):
-        if detector.passes(samples, rate):
+        if detector.passes(samples[:], rate):
             return
     else:
         sure = (sure for _, sure in _frames(samples, rate, detector))
@@ -77,7 +78,7 @@ def require_speech(samples: np.ndarray, rate: float, detector: Detector) -> None
     raise _no_speech(samples)
 
 
-def speech_spans(samples: np.ndarray, rate: float, detector: Detector) -> np.ndarray:
+def speech_spans(samples: Array, rate: float, detector: Detector) -> np.ndarray:
     """A row for each stretch of speech: its first sample, and the one after its last.
 
     `samples` are on the 16-bit scale, and are read a slice at a time.
@@ -107,19 +108,18 @@ def only_speech(samples: np.ndarray, detector: SpeechDetector) -> np.ndarray:
         raise _no_speech(samples)
     speech = samples[kept] - samples[kept].mean()
     level = np.quantile(speech[: len(speech) // FRAME * FRAME].reshape(-1, FRAME).std(1), 0.9)
-    return (FULL_SCALE * np.clip(speech * (detector.speech_level / level), -1, 1)).astype(
-        np.float32
-    )
+    levelled = np.clip(speech * (detector.speech_level / level), -1, 1)
+    return (FULL_SCALE * levelled).astype(np.float32)
 
 
 def _is_speech_when_slowed(
-    samples: np.ndarray, span: list[int], rate: float, detector: SpeechDetector
+    samples: Array, span: list[int], rate: float, detector: SpeechDetector
 ) -> bool:
     """The network misses shouts and sobs, whose pitch is far above that of talk."""
     (start, end), margin, slow = span, int(detector.margin * rate), rate * detector.slow_speed
     if (end - start) / slow < detector.slow_frames * FRAME / SAMPLE_RATE:
         return False
-    sound = samples[max(0, start - margin) : end + margin]
+    sound = stretch(samples, max(0, start - margin), end + margin)
     frames = _frames(sound, slow, replace(detector, sure=detector.slow_sure))
     return _has_run((sure for _, sure in frames), detector.slow_frames)
 
@@ -128,16 +128,16 @@ def _has_run(flags: Iterable[bool], length: int) -> bool:
     return length in accumulate(flags, lambda run, flag: (run + 1) * flag)
 
 
-def _no_speech(samples: np.ndarray) -> NoSpeech:
-    return NoSpeech("no speech" if samples[:].any() else "digital silence")
+def _no_speech(samples: Array) -> NoSpeech:
+    return NoSpeech(
+        "no speech" if any(block.any() for block in blocks(samples)) else "digital silence"
+    )
 
 
-def _frames(
-    samples: np.ndarray, rate: float, detector: SpeechDetector
-) -> Iterator[tuple[bool, bool]]:
+def _frames(samples: Array, rate: float, detector: SpeechDetector) -> Iterator[tuple[bool, bool]]:
     """For each frame, whether it is part of a sound, and whether it is surely speech."""
     state = silero.first_state()
-    for block in _blocks(samples, int(rate)):
+    for block in _framed_blocks(samples, int(rate)):
         if not detector.enabled:
             yield from ((sound, sound) for sound in np.ptp(block, axis=1) > 0)
             continue
@@ -152,7 +152,7 @@ def _frames(
             yield from zip(sounding.tolist(), sure.tolist(), strict=True)
 
 
-def _blocks(samples: np.ndarray, rate: int) -> Iterator[np.ndarray]:
+def _framed_blocks(samples: Array, rate: int) -> Iterator[np.ndarray]:
     """The whole frames at 16 kHz, in nearly equal blocks of frames x samples."""
     count = len(samples) * SAMPLE_RATE // (rate * FRAME)
     edges = np.linspace(0, count, math.ceil(count / BLOCK) + 1).astype(int).tolist()

@@ -11,6 +11,7 @@ from typing import Any
 from numba import njit
 from numba.core import config
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from xxhash import xxh3_64_hexdigest
 
 # Overrides NUMBA_DISABLE_JIT: the vector operations have no Python form to fall back on.
@@ -26,6 +27,12 @@ class _Cache(FunctionCache):
 
     def _index_key(self, *arguments: Any) -> Any:
         return super()._index_key(*arguments), _SOURCES
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Without importing all of numba's library first, which only compiling needs."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(OSError):  # a full disk costs only the time to compile again

@@ -90,7 +90,6 @@ def test_format_1_keeps_its_answer_for_the_whole(sentences):
 
 def test_more_speech_is_the_mean_of_its_windows_by_their_speech(model, sentences, monkeypatch):
     monkeypatch.setattr(recogniser, "UTTERANCE_SECONDS", 1)
-    monkeypatch.setattr(recogniser, "SEARCH_SECONDS", 10)
     first, second = sentences
     samples = np.concatenate([first, HUM, second[:16000], HUM])
     answer = model.predict(samples)
