@@ -28,7 +28,7 @@ class HeadSettings:
     between_speakers: float = setting(0.3, "of each speaker's mean error; the rest of it has 1")
     readers: float = setting(0.7, "of the differences between readers")
     reading_is_neutral: float = setting(0.01, "of their mean; with more, the unknown is neutral")
-    copies: float = setting(2.0, "of what degrading a recording changes")
+    copies: float = setting(4.0, "of what degrading a recording changes")
     neutral_share: float = setting(0.8, "of the reading in held-out languages that is neutral")
 
 
