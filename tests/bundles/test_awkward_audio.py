@@ -52,7 +52,9 @@ def awkward_answers(model):
     return [model.predict(wave) for wave in waves]
 
 
-@pytest.mark.parametrize("name", ["emotion", "tone", "format1/tone_pa_svm", "format1/emotion_dbn"])
+@pytest.mark.parametrize(
+    "name", ["format2/first_shipped", "tone", "format1/tone_pa_svm", "format1/emotion_dbn"]
+)
 def test_answers_as_recorded(name):
     model = dbnivec.load(FOLDER / name if "/" in name else name)
     assert_as_recorded(awkward_answers(model), FOLDER / f"awkward/{name.split('/')[-1]}.json")

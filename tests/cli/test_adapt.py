@@ -118,8 +118,9 @@ def test_100_clips_of_bangla_gain_10_points_on_other_speakers(corpora, command):
     train = [(*x, "train") for x in lines if x[1] < 12][:100]
     test = [(*x, "test") for x in lines if x[1] > 12][:150]
     sheet, scores = write_csv(Path("a.csv"), train + test, "path,speaker,label,split"), []
-    command("adapt", "--model=emotion", sheet, "new")
-    for model in ("emotion", "new"):
+    old = FOLDER / "format2/first_shipped"  # today's was trained on BanglaSER
+    command("adapt", "--model", old, sheet, "new")
+    for model in (old, "new"):
         assert "flatter" not in command("evaluate", "--model", model, "--out=out", sheet)
         (figures,) = json.loads(Path("out/results.json").read_text())["systems"].values()
         scores.append(figures["ua"])

@@ -49,7 +49,7 @@ def test_classes_that_only_one_side_has_and_unusable_files(listed, command):
         expected = 100 * accuracy_score(references, hypotheses), 100 * ua
         assert (figures["wa"], figures["ua"]) == pytest.approx(expected, abs=0.01)
 
-    assert_scores(found["systems"]["best"], LABELS, [each["label"] for each in answers])
+    assert_scores(found["systems"]["emotion"], LABELS, [each["label"] for each in answers])
     among = [max(["angry", "neutral", "sad"], key=each["scores"].get) for each in answers]
     assert_scores(found["on_shared_classes"], LABELS[:2] + LABELS[3:], among[:2] + among[3:])
 

@@ -69,6 +69,8 @@ def test_without_the_extra(voices, tmp_path, monkeypatch):
     work, env = tmp_path / "work", {"PYTHONPATH": str(tmp_path)}
     assert "dbnivec[pretrained]" in run("emotion_csv", work, *options, env=env, ok=False)
     assert not work.exists()
+    predict = [sys.executable, "-m", "dbnivec", "predict", "--model=emotion-large", voices[0][0]]
+    assert "dbnivec[pretrained]" in checked(predict, ENV | env, ok=False)
     monkeypatch.setitem(sys.modules, "transformers", None)
     assert systems.all_systems() == [*systems.PAPER, "best"]
 
@@ -79,5 +81,5 @@ def test_the_shipped_model_is_small_and_needs_neither_torch_nor_sklearn(voices):
     )
     words = checked([sys.executable, "-c", script, voices[0][0]], ENV).split()
     assert "'neutral':" in words
-    assert not {"torch", "sklearn"} & set(words)
-    assert sum(path.stat().st_size for path in (SHIPPED / "emotion").iterdir()) < 5e6
+    assert not {"torch", "sklearn", "transformers"} & set(words)
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 15e6
