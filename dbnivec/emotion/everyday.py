@@ -28,7 +28,7 @@ class HeadSettings:
     between_speakers: float = setting(0.3, "of each speaker's mean error; the rest of it has 1")
     readers: float = setting(0.7, "of the differences between readers")
     reading_is_neutral: float = setting(0.01, "of their mean; with more, the unknown is neutral")
-    copies: float = setting(4.0, "of what degrading a recording changes")
+    copies: float = setting(16.0, "of what degrading a recording changes")
     neutral_share: float = setting(0.8, "of the reading in held-out languages that is neutral")
 
 
@@ -59,14 +59,14 @@ def train_head(examples: Examples, classes: Sequence[str], settings: HeadSetting
         return weights, -weights @ centre
 
     scores = np.zeros((len(vectors), len(classes)))
-    for number, name in enumerate(names):
-        held_out = (corpora == name) | np.isin(speakers, languages[number :: len(names)])
+    halves = [np.isin(speakers, languages[first::2]) for first in (0, 1)]
+    for held_out in [corpora == name for name in names] + halves:
         weights, biases = fit(~held_out)
         scores[held_out] = vectors[held_out] @ weights.T + biases
     behind = np.delete(scores[reading], neutral, axis=1).max(1) - scores[reading, neutral]
     shift = np.quantile(behind, settings.neutral_share) * (np.arange(len(classes)) == neutral)
-    importance = _importance(labels[~reading], speakers[~reading], corpora[~reading])
-    scale, _ = fit_scale(scores[~reading] + shift, labels[~reading], importance)
+    _, corpus, sizes = np.unique(corpora[~reading], return_inverse=True, return_counts=True)
+    scale, _ = fit_scale(scores[~reading] + shift, labels[~reading], 1 / sizes[corpus])
     weights, biases = fit(np.ones(len(vectors), bool))
     weights, biases = scale * weights, scale * (biases + shift)
     return LinearSvm(len(classes), np.arange(len(classes)), weights, biases, 1 / settings.ridge)
