@@ -1,12 +1,9 @@
-"""Labelling WAV files with `best`, against openSMILE's ComParE functionals and a linear SVM.
+"""Labelling WAV files with the shipped `emotion`, against openSMILE's ComParE and a linear SVM.
 
-Both sides are timed in this process, after start-up. To have their UAs as the check, set
-EMOTION_RUN to the work folder of a finished run of `best`. It gains exp/compare/.
+Both sides are timed in this process, after start-up.
 """
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -38,13 +35,5 @@ def run(bench: Bench) -> Iterator[Row]:
     peer += bench.time(lambda: svm.probabilities(vectors))[0]
 
     unlabelled = np.mean([answer["label"] == NO_SPEECH for answer in answers])
-    check = _accuracy() or Agreement("share of files left unlabelled", float(unlabelled), 0.01)
+    check = Agreement("share of files left unlabelled", float(unlabelled), 0.01)
     yield Row("labelling emotions", "openSMILE ComParE + SVM", peer, ours, 2, check)
-
-
-def _accuracy() -> Agreement | None:
-    if not (work := os.getenv("EMOTION_RUN")):
-        return None
-    figures = compare_svm.compare(Path(work))["systems"]
-    peer, ours = figures[compare_svm.NAME]["ua"], figures["best"]["ua"]
-    return Agreement(f"UA {peer:.1f} against our {ours:.1f}: points lost", peer - ours, 0)

@@ -1,7 +1,7 @@
 """What the tone systems compute from audio: MFCCs and pitch, frame by frame."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def _speech_spans(
     """In samples; None if there is speech, but no telling where. Raises NoSpeech."""
     rate = framing.sample_frequency
     if isinstance(detector, SpeechDetector) and detector.enabled:
-        if len(spans := speech_spans(cast(np.ndarray, samples), rate, detector)):
+        if len(spans := speech_spans(samples, rate, detector)):
             return spans
         if len(samples) <= SYLLABLE_SECONDS * rate:
             detector = VoicingCheck(tracking, VOICED, SYLLABLE_SECONDS)
