@@ -27,7 +27,7 @@ def assert_predict_agrees(work, system):
     model = work / f"exp/{system}/fold2/model"
     lines = dbnivec("predict", "--format=json", "--model", model, work / "data/all").splitlines()
     answers = {answer["file"]: answer["scores"] for answer in map(json.loads, lines)}
-    assert len(scored) == 16
+    assert 12 <= len(scored) <= 16  # at 8 kHz, some of the synthetic voices are no speech
     for row in scored:
         expected = {name: float(row[name]) for name in answers[row["id"]]}
         assert answers[row["id"]] == pytest.approx(expected, abs=2e-5)

@@ -14,8 +14,8 @@ from tests.recipes.running import checked, write_csv
 def test_from_a_spreadsheet_to_predictions(voices, tmp_path):
     write_csv(tmp_path / "recordings.csv", voices[:96:3])
     (tmp_path / "new_audio").mkdir()
-    shutil.copy(voices[95][0], tmp_path / "new_audio")
-    shutil.copy(voices[95][0], tmp_path / "nihao.wav")
+    shutil.copy(voices[93][0], tmp_path / "new_audio")
+    shutil.copy(voices[93][0], tmp_path / "nihao.wav")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     blocks = re.findall(
         r"```(sh|python)\n(.*?)```", (ROOT / "docs/own-data.md").read_text("utf-8"), re.S
@@ -25,7 +25,7 @@ def test_from_a_spreadsheet_to_predictions(voices, tmp_path):
     train, shipped, scored, adapted, _, python, estimator = [
         checked([*shells[kind], "-c", code], env, cwd=tmp_path) for kind, code in blocks
     ]
-    assert re.search(r"new_audio/voice2_sad_11.wav +sad", train)
+    assert re.search(r"new_audio/voice2_sad_09.wav +sad", train)
     assert "file\tstart\tend\tlabel" in shipped
     assert "hao" in (tmp_path / "grids/nihao.TextGrid").read_text("utf-8")
     assert (tmp_path / "pictures/nihao.png").read_bytes().startswith(b"\x89PNG")
