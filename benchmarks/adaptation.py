@@ -5,6 +5,7 @@ The speakers whose numbers divide by 3 served to design the method, and are left
 """
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 import dbnivec
 from dbnivec.cli.inputs import read_labelled
 from dbnivec.cli.labelled import choose
-from dbnivec.errors import reported
+from dbnivec.errors import NoSpeech, reported
 from dbnivec.evaluation.scores import accuracies
 from dbnivec.kaldi.datadir import read_waves
 from dbnivec.models.adaptation import Examples, fit_adapter
@@ -23,7 +24,10 @@ DRAWS, CLIPS, SPEAKERS = 20, 100, 8
 def main(bundle: str, spreadsheet: str) -> None:
     model, corpus = dbnivec.load(bundle), read_labelled(Path(spreadsheet), "label")
     waves = read_waves([u for u in corpus.everything if int(u.speaker) % 3], model.sample_rate)
-    rows = [(each.speaker, each.label, *model.analyse(samples)) for each, samples in waves]
+    rows = []
+    for each, samples in waves:
+        with suppress(NoSpeech):
+            rows.append((each.speaker, each.label, *model.analyse(samples)))
     speakers, labels, embeddings, probabilities = map(np.array, zip(*rows, strict=True))
     old, new = model.classes, sorted(set(labels))
     examples = Examples(embeddings, probabilities, np.searchsorted(new, labels))
