@@ -73,5 +73,5 @@ def _some_noise(noises: Sequence[np.ndarray], length: int, rng: np.random.Genera
     """A stretch of one of `noises`, or for a third of the copies hiss, from white to a rumble."""
     if rng.random() < 1 / 3:
         return signal.lfilter([1], [1, -rng.choice([0, 0.7, 0.95])], rng.normal(size=length))
-    noise = noises[rng.integers(len(noises))]
+    noise = noises[int(rng.integers(len(noises)))]
     return noise.take(rng.integers(len(noise)) + np.arange(length), mode="wrap")
