@@ -27,7 +27,7 @@ def assert_predict_agrees(work, system):
     model = work / f"exp/{system}/fold2/model"
     lines = dbnivec("predict", "--format=json", "--model", model, work / "data/all").splitlines()
     answers = {answer["file"]: answer["scores"] for answer in map(json.loads, lines)}
-    assert 12 <= len(scored) <= 16  # at 8 kHz, some of the synthetic voices are no speech
+    assert len(scored) == 16
     for row in scored:
         expected = {name: float(row[name]) for name in answers[row["id"]]}
         assert answers[row["id"]] == pytest.approx(expected, abs=2e-5)
@@ -56,6 +56,7 @@ def test_pretrained_fuses_and_exports_at_another_sample_rate(voices, tmp_path):
     pytest.importorskip("transformers")
     options, encoder = two_speakers(voices, tmp_path), save_whisper(tmp_path / "encoder")
     extra = f"encoder.model = {json.dumps(encoder)}\nmfcc.sample_frequency = 8000\n"
+    extra += "detector.enabled = false\n"  # the synthetic fricatives lie above 4 kHz
     (tmp_path / "small.toml").write_text(SMALL + extra)
     system = "best+pretrained"
     run("emotion_csv", tmp_path, *options, "--systems", system, "--export", system, "--nj", 1)
