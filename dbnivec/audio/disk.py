@@ -15,6 +15,7 @@ from itertools import chain
 from typing import IO, Any, BinaryIO
 
 import numpy as np
+import xxhash
 
 from dbnivec.audio.refusals import cut_short
 from dbnivec.errors import InputError
@@ -50,6 +51,14 @@ Array = np.ndarray | DiskArray
 def blocks(array: Array) -> Iterator[np.ndarray]:
     """At least one, so that an empty array keeps its type and width."""
     return (array[at : at + BLOCK] for at in range(0, len(array) or 1, BLOCK))
+
+
+def content_digest(array: Array) -> str:
+    """Tells a waveform again, wherever it turns up."""
+    state = xxhash.xxh3_64()
+    for block in blocks(array):
+        state.update(block.tobytes())
+    return state.hexdigest()
 
 
 def derived(source: Array, length: int, read: Reader) -> Array:

@@ -9,9 +9,8 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-import xxhash
 
-from dbnivec.audio.disk import Array, blocks
+from dbnivec.audio.disk import Array, content_digest
 from dbnivec.cli.inputs import BAD_FILE, Fault, apply, one_party, read_labelled
 from dbnivec.cli.overlap import overlap_notes
 from dbnivec.cli.streaming import warn
@@ -116,7 +115,7 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
 
 
 def _analyse_utterance(model: Any, utterance: Utterance, samples: Array) -> _Result:
-    waveform = _digest(samples)
+    waveform = content_digest(samples)
     if model.task == "emotion":
         return _Result(waveform, model.analyse_recording(samples), [], [])
     from dbnivec.tone.text import require_tones
@@ -132,13 +131,6 @@ def _analyse_utterance(model: Any, utterance: Utterance, samples: Array) -> _Res
     analysis = Analysis(*(each[spoken] for each in found.analysis))
     unspoken = [each.id for each in items if each.start is None]
     return _Result(waveform, analysis, list(compress(items, spoken)), unspoken)
-
-
-def _digest(samples: Array) -> str:
-    state = xxhash.xxh3_64()
-    for block in blocks(samples):
-        state.update(block.tobytes())
-    return state.hexdigest()
 
 
 def choose(probabilities: np.ndarray, classes: Sequence[str], among: Sequence[str]) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 
 from dbnivec.features import mfcc as kaldi
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.neighbours import least_beside
 from dbnivec.settings import setting
 
 DECIBELS = 10 / np.log(10)  # in one unit of log energy
@@ -86,21 +87,12 @@ def speech_frames(
         round(min(milliseconds / frame_shift, len(decibels) - 1))
         for milliseconds in (settings.click_length / 2, settings.level_length, settings.vowel_reach)
     )
-    sustained = np.minimum(*_least_beside(decibels, half_click))
+    sustained = np.minimum(*least_beside(decibels, half_click))
     level = np.sort(sustained)[-1 - level_rank]
     faintest = level - settings.speech_range
     # Soft vowels are told from steady noise, which may be as loud, by the dips on both sides.
-    height = sustained - np.maximum(*_least_beside(sustained, reach))
+    height = sustained - np.maximum(*least_beside(sustained, reach))
     peaks = (height >= settings.vowel_range) & (sustained >= faintest)
     vowels = peaks | (sustained >= level - settings.vowel_range)
-    far_from_vowels = np.minimum(*_least_beside(~vowels, reach))
+    far_from_vowels = np.minimum(*least_beside(~vowels, reach))
     return (decibels >= faintest) & ~far_from_vowels
-
-
-def _least_beside(values: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """The least of each value and the `reach` before it; and of it and the `reach` after it."""
-    least = np.concatenate([values[:1].repeat(reach), values, values[-1:].repeat(reach)])
-    covered = 0
-    while step := min(covered + 1, reach - covered):  # the stretch doubles with each pass
-        least, covered = np.minimum(least[step:], least[:-step]), covered + step
-    return least[: len(values)], least[reach:]

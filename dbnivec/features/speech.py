@@ -13,6 +13,7 @@ from dbnivec.audio.disk import Array, blocks, stretch
 from dbnivec.errors import NoSpeech
 from dbnivec.features import silero
 from dbnivec.features.mfcc import MfccSettings, num_frames
+from dbnivec.features.neighbours import least_beside, runs
 from dbnivec.features.pitch import PitchSettings, pitch
 from dbnivec.features.silero import FRAME
 from dbnivec.settings import setting
@@ -86,7 +87,7 @@ def speech_spans(samples: Array, rate: float, detector: Detector) -> np.ndarray:
     if isinstance(detector, VoicingCheck):  # it cannot tell where
         detector = SpeechDetector()
     sounding, sure = np.fromiter(_frames(samples, rate, detector), (bool, 2)).T
-    sounds = np.flatnonzero(np.diff(sounding, prepend=False, append=False)).reshape(-1, 2)
+    sounds = runs(sounding)
     spans = sounds * FRAME * int(rate) // SAMPLE_RATE
     speech = [
         _has_run(sure[first:last].tolist(), detector.sure_frames)
@@ -171,5 +172,4 @@ def _levels(loudness: np.ndarray, reach: int) -> np.ndarray:
 
 def _rises(loudness: np.ndarray, reach: int) -> np.ndarray:
     """How many dB each frame lies above the dips within `reach` frames before it and after it."""
-    dips = sliding_window_view(np.pad(loudness, reach, "edge"), reach + 1).min(1)
-    return 20 * np.log10(loudness / np.maximum(dips[:-reach], dips[reach:]))
+    return 20 * np.log10(loudness / np.maximum(*least_beside(loudness, reach)))

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
+from dbnivec.audio.disk import content_digest
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.kaldi.datadir import Utterance, read_features, read_waves
 from dbnivec.kaldi.lists import read_list, refuse, write_list
@@ -56,7 +56,7 @@ def write_features(extracted: Iterable[Extracted], *scps: Path | None) -> None:
         for each in extracted:
             facts[each.id] = {
                 "seconds": round(each.seconds, 4),
-                "source": xxhash.xxh3_64_hexdigest(each.source.tobytes()),
+                "source": content_digest(each.source),
                 "dim": each.arrays[0].shape[-1] if each.arrays else None,
             }
             if each.skipped:

@@ -11,11 +11,12 @@ import numpy as np
 
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import add_deltas
+from dbnivec.features.neighbours import runs
 from dbnivec.models.gmm import Gmm
 from dbnivec.models.hmm import Chain, Hmm
 from dbnivec.tone.alignment import Alignment, Matcher, Tolerance, is_spoken
 from dbnivec.tone.hybrid import Hybrid
-from dbnivec.tone.search import EDGE, PAUSE, STATES, Path, runs, states_of
+from dbnivec.tone.search import EDGE, PAUSE, STATES, Path, states_of
 from dbnivec.tone.text.pinyin import Syllable
 from dbnivec.tone.utterances import LONGEST, utterances_of
 

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings
+from dbnivec.features.neighbours import runs
 from dbnivec.models.convnets.frame_net import IGNORED, FrameNetSettings
 from dbnivec.models.hmm import Chain, Hmm, HmmSettings, equal_alignment, train_hmm
 from dbnivec.settings import setting
@@ -20,7 +21,7 @@ from dbnivec.tone.aligner import (
 )
 from dbnivec.tone.alignment import Alignment, Tolerance
 from dbnivec.tone.hybrid import train_hybrid
-from dbnivec.tone.search import EDGE, GARBAGE, PAUSE, STATES, runs
+from dbnivec.tone.search import EDGE, GARBAGE, PAUSE, STATES
 from dbnivec.tone.text.pinyin import Syllable
 from dbnivec.tone.utterances import LONGEST, utterances_of
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dbnivec.features.neighbours import runs
 from dbnivec.tone.anchors import pieces
-from dbnivec.tone.search import GARBAGE, STATES, Costs, Path, free_path, runs, text_path
+from dbnivec.tone.search import GARBAGE, STATES, Costs, Path, free_path, text_path
 from dbnivec.tone.text.pinyin import Syllable
 
 WORD = 3  # syllables: so few that do not fit may be a misreading, rather than another text

@@ -116,8 +116,3 @@ def text_path(
     nodes = graph.best_path(scores)  # they never fall
     limits = np.array([(each[0], each[-1] + 1) for each in chains], int).reshape(-1, 2)
     return Path(np.array(graph.columns)[nodes], np.searchsorted(nodes, limits))
-
-
-def runs(flags: np.ndarray) -> np.ndarray:
-    """A row for each run of true ones: its first place, and the one after its last."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

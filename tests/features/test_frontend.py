@@ -8,8 +8,9 @@ from scipy.ndimage import minimum_filter1d
 from sklearn.preprocessing import normalize
 
 from dbnivec import audio
-from dbnivec.features.frontend import FrontendSettings, _least_beside, frame_features
+from dbnivec.features.frontend import FrontendSettings, frame_features
 from dbnivec.features.mfcc import MfccSettings, add_deltas, mfcc, num_frames
+from dbnivec.features.neighbours import least_beside
 from dbnivec.kaldi.tables import read_matrices
 from dbnivec.models.gmm import GmmSettings, train_gmm
 from dbnivec.models.ivector.extractor import IvectorSettings, baum_welch, train_extractor
@@ -116,7 +117,7 @@ def test_steady_noise_is_dropped_though_it_is_as_loud_as_soft_speech():
 def test_running_minima_are_scipys(length, reach):
     values = noise(length, 1)
     for ours, origin in zip(
-        _least_beside(values, reach), (reach // 2, -((reach + 1) // 2)), strict=True
+        least_beside(values, reach), (reach // 2, -((reach + 1) // 2)), strict=True
     ):
         theirs = minimum_filter1d(values, reach + 1, mode="nearest", origin=origin)
         assert np.array_equal(ours, theirs)
