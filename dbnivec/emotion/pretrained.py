@@ -11,12 +11,12 @@ from dbnivec.features.encoder import EncoderSettings, embedding
 from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.models.analysis import Analysis
 from dbnivec.models.svm.classifiers import LinearSvm
-from dbnivec.models.whisper import SmallEncoder
+from dbnivec.models.whisper import Whisper
 
 
 @dataclass(frozen=True)
 class PretrainedSystem:
-    encoder: EncoderSettings | SmallEncoder  # a bundle names a large encoder, and holds a small one
+    encoder: EncoderSettings | Whisper  # a bundle names a large encoder, and holds a small one
     svm: LinearSvm
     detector: SpeechDetector | None = None  # a model of format 1 hears the whole recording
 
@@ -30,10 +30,10 @@ class PretrainedSystem:
 
 
 def encode(
-    samples: np.ndarray, encoder: EncoderSettings | SmallEncoder, device: str = "cpu"
+    samples: np.ndarray, encoder: EncoderSettings | Whisper, device: str = "cpu"
 ) -> np.ndarray:
     """One vector, of audio at 16 kHz on the 16-bit scale."""
-    if isinstance(encoder, SmallEncoder):
+    if isinstance(encoder, Whisper):
         return encoder.embedding(samples / FULL_SCALE)
     return embedding(samples, encoder, device)
 

@@ -1,6 +1,10 @@
-"""The first layers of a Whisper encoder in numpy, with 8-bit weights, to fit inside a bundle."""
+"""The first layers of a Whisper encoder, on unpadded audio.
+
+The same pass runs on numpy, with 8-bit weights that fit inside a bundle, and on torch.
+"""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -9,7 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from dbnivec.models.convnets.layers import layer_norm
-from dbnivec.models.layers import softmax
+from dbnivec.models.device import Array, namespace
+from dbnivec.models.layers import sigmoid
 
 WINDOW, SHIFT = 400, 160  # samples at 16 kHz
 CHUNK = 160_000  # longer audio runs in equal parts, since attention grows with the square
@@ -32,7 +37,19 @@ class Affine:
         return self.steps * self.step_sizes[:, None]
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return rows @ self.weights.T + self.biases
+        values = rows @ self.weights.T
+        values += self.biases
+        return values
+
+    def with_gelu(self, rows: np.ndarray) -> np.ndarray:
+        """Hendrycks and Gimpel's approximation, since numpy has no erf."""
+        values = self(rows)
+        gates = 0.0713548 * values
+        gates *= values
+        gates += 1.5957692
+        gates *= values
+        values *= sigmoid(gates)
+        return values
 
 
 @dataclass(frozen=True)
@@ -46,35 +63,44 @@ class Block:
 
 
 @dataclass(frozen=True)
-class SmallEncoder:
+class Whisper:
     mel_filters: np.ndarray  # frequencies x bands
     convolutions: tuple[Affine, ...]  # over three frames; the second halves the rate
     blocks: tuple[Block, ...]
     heads: int
-    first_read: int  # the embedding is from this block on
+    first_read: int  # what lies before this block is not reported
     version: Literal[1] = 1  # of all else in this module
 
     def embedding(self, wave: np.ndarray) -> np.ndarray:
         """Means and deviations over time of the feed-forward units. Full scale is 1, at 16 kHz."""
         wave = np.pad(wave.astype(np.float32), (0, max(0, LEAST_SAMPLES - len(wave))))
         chunks = np.array_split(wave, math.ceil(len(wave) / CHUNK))
-        return np.mean([self._run(chunk) for chunk in chunks], axis=0)
+        return np.mean([self._statistics(chunk) for chunk in chunks], axis=0)
 
-    def _run(self, wave: np.ndarray) -> np.ndarray:
-        states, statistics = self._log_mels(wave), []
+    def _statistics(self, wave: np.ndarray) -> np.ndarray:
+        layers = self.feed_forward_layers(wave)
+        return np.concatenate([x for _, units in layers for x in (units.mean(0), units.std(0))])
+
+    def feed_forward_layers(
+        self, wave: np.ndarray, put: Callable[[np.ndarray], Array] = np.asarray
+    ) -> Iterator[tuple[Array, Array]]:
+        """Of each block that is read, that layer's inputs and its units, with a row for each 20 ms.
+
+        `put` carries an array to where the weights are.
+        """
+        states = put(self._log_mels(wave))
         for stride, convolution in enumerate(self.convolutions, 1):
-            patches = sliding_window_view(np.pad(states, ((1, 1), (0, 0))), 3, axis=0)[::stride]
-            states = _gelu(convolution(patches.reshape(len(patches), -1)))
-        states += _positions(*states.shape)
+            states = convolution.with_gelu(_with_neighbours(states, stride))
+        states = states + put(_positions(*states.shape))
         for number, block in enumerate(self.blocks):
             attended = _attention(block.queries_keys_values(layer_norm(states)), self.heads)
             states += block.attention_output(attended)
-            units = _gelu(block.feed_forward(layer_norm(states)))
+            inputs = layer_norm(states)
+            units = block.feed_forward.with_gelu(inputs)
             if number >= self.first_read:
-                statistics += [units.mean(0), units.std(0)]
+                yield inputs, units
             if block.feed_forward_output:
                 states += block.feed_forward_output(units)
-        return np.concatenate(statistics)
 
     def _log_mels(self, wave: np.ndarray) -> np.ndarray:
         """frames x bands, on Whisper's scale: 80 dB below the peak is the floor."""
@@ -84,15 +110,25 @@ class SmallEncoder:
         return np.maximum(logs, logs.max() - 8) / 4 + 1
 
 
-def _attention(projected: np.ndarray, heads: int) -> np.ndarray:
-    queries, keys, values = projected.reshape(len(projected), 3, heads, -1).transpose(1, 2, 0, 3)
-    attended = softmax(queries @ keys.mT / math.sqrt(keys.shape[-1])) @ values
-    return attended.transpose(1, 0, 2).reshape(len(projected), -1)
+def _with_neighbours(rows: Array, stride: int) -> Array:
+    """What a convolution of three taps sees."""
+    xp = namespace(rows)
+    padded = xp.concatenate([0 * rows[:1], rows, 0 * rows[:1]])
+    taps = xp.stack([padded[tap : tap + len(rows) : stride] for tap in range(3)], -1)
+    return taps.reshape(len(taps), -1)
 
 
-def _gelu(values: np.ndarray) -> np.ndarray:
-    """Hendrycks and Gimpel's approximation, since numpy has no erf."""
-    return 0.5 * values * (1 + np.tanh(values * (0.7978846 + 0.0356774 * values * values)))
+def _attention(projected: Array, heads: int) -> Array:
+    steps, xp = len(projected), namespace(projected)
+    queries, keys, values = xp.moveaxis(projected.reshape(1, steps, 3, heads, -1), (2, 1), (0, 3))
+    if xp is np:
+        odds = keys @ (queries.mT / math.sqrt(keys.shape[-1]))  # sums are quickest down columns
+        odds -= odds.max(-2, keepdims=True)
+        np.exp(odds.clip(-40, 0, out=odds), out=odds)
+        attended = odds.mT @ values / odds.sum(-2)[..., None]
+    else:
+        attended = xp.nn.functional.scaled_dot_product_attention(queries, keys, values)
+    return attended.swapaxes(1, 2).reshape(steps, -1)
 
 
 def _positions(steps: int, width: int) -> np.ndarray:
@@ -100,33 +136,55 @@ def _positions(steps: int, width: int) -> np.ndarray:
     return np.hstack([np.sin(angles), np.cos(angles)])
 
 
-def shrink(preprocessor: Any, encoder: Any, layers: int, first_read: int) -> SmallEncoder:
-    """From the feature extractor and the encoder of a Whisper model, as transformers loads them."""
+def _mel_filters(bands: int) -> np.ndarray:
+    """Triangles of equal area up to 8 kHz, on Slaney's scale: linear to 1 kHz, which is 15 mel."""
+    mels = np.linspace(0, 15 + 27 * np.log(8) / np.log(6.4), bands + 2)
+    corners = 1000 * np.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27))
+    hertz, threes = np.linspace(0, 8000, WINDOW // 2 + 1), sliding_window_view(corners, 3)
+    triangles = [np.interp(hertz, own, [0, 2 / np.ptp(own), 0]) for own in threes]
+    return np.column_stack(triangles).astype(np.float32)
 
-    def array(tensor: Any) -> np.ndarray:
-        return tensor.detach().numpy().astype(np.float32)
 
-    def affine(*parts: Any, norm: Any = None) -> Affine:
-        weights = np.vstack([array(part.weight.flatten(1)) for part in parts])
-        biases = np.hstack([array(x.weight[:, 0] * 0 if x.bias is None else x.bias) for x in parts])
+def from_checkpoint(
+    tensor: Callable[[str], np.ndarray],
+    heads: int,
+    read: range,
+    affine: Callable[[np.ndarray, np.ndarray], Any] = Affine.rounded,
+) -> Whisper:
+    """As far as the layers to `read`. `tensor` gives one of the encoder's by transformers' name.
+
+    `affine` makes a layer, which works like an Affine, from its weights and biases.
+    """
+
+    def layer(*names: str, norm: str = "") -> Affine:
+        weights = [tensor(f"{name}.weight") for name in names]
+        biases = np.hstack(
+            [
+                np.zeros(len(own), np.float32)
+                if name.endswith("k_proj")
+                else tensor(f"{name}.bias")
+                for name, own in zip(names, weights, strict=True)
+            ]
+        )
+        matrix = np.vstack(weights).reshape(len(biases), -1)
         if norm:
-            weights, biases = weights * array(norm.weight), biases + weights @ array(norm.bias)
-        return Affine.rounded(weights, biases)
+            biases += matrix @ tensor(f"{norm}.bias")
+            matrix *= tensor(f"{norm}.weight")
+        return affine(matrix, biases)
 
-    def block(layer: Any, is_last: bool) -> Block:
-        own = layer.self_attn
+    def block(name: str, is_last: bool) -> Block:
+        attention = f"{name}.self_attn"
         return Block(
-            affine(own.q_proj, own.k_proj, own.v_proj, norm=layer.self_attn_layer_norm),
-            affine(own.out_proj),
-            affine(layer.fc1, norm=layer.final_layer_norm),
-            None if is_last else affine(layer.fc2),
+            layer(*(f"{attention}.{each}_proj" for each in "qkv"), norm=f"{attention}_layer_norm"),
+            layer(f"{attention}.out_proj"),
+            layer(f"{name}.fc1", norm=f"{name}.final_layer_norm"),
+            None if is_last else layer(f"{name}.fc2"),
         )
 
-    kept = list(encoder.layers[:layers])
-    return SmallEncoder(
-        preprocessor.mel_filters.astype(np.float32),
-        (affine(encoder.conv1), affine(encoder.conv2)),
-        tuple(block(layer, layer is kept[-1]) for layer in kept),
-        encoder.config.encoder_attention_heads,
-        first_read,
+    return Whisper(
+        _mel_filters(tensor("conv1.weight").shape[1]),
+        (layer("conv1"), layer("conv2")),
+        tuple(block(f"layers.{number}", number == read[-1]) for number in range(read.stop)),
+        heads,
+        read.start,
     )

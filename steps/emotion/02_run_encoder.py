@@ -11,7 +11,7 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.jobs.fingerprints import digest, fingerprint
-from dbnivec.models.whisper import SmallEncoder
+from dbnivec.models.whisper import Whisper
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.extraction import from_audio, write_features
 from dbnivec.pipeline.step import CHANNEL, DEVICE, configured, reads, step, writes
@@ -38,5 +38,5 @@ def main(
     def compute(samples: np.ndarray) -> list[np.ndarray]:
         return [encode(only_speech(at_16_khz(samples, rate), detector), chosen, device)]
 
-    chosen = store.load(small_encoder, SmallEncoder) if small_encoder else encoder
+    chosen = store.load(small_encoder, Whisper) if small_encoder else encoder
     write_features(from_audio(read_utterances(data), compute, rate, channel), vectors)

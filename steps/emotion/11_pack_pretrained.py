@@ -11,7 +11,7 @@ from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.speech import SpeechDetector
-from dbnivec.models.whisper import SmallEncoder
+from dbnivec.models.whisper import Whisper
 from dbnivec.pipeline.step import configured, reads, step, writes
 from dbnivec.storage import store
 
@@ -27,6 +27,6 @@ def main(
 ) -> None:
     classifier = store.load(svm, Classifier)
     named = replace(encoder, model=str(model_folder(encoder) or encoder.model))
-    chosen = store.load(small_encoder, SmallEncoder) if small_encoder else named
+    chosen = store.load(small_encoder, Whisper) if small_encoder else named
     system = PretrainedSystem(chosen, classifier.svm, detector)
     store.save(recogniser, Recogniser(classifier.classes, mfcc, (system,), detector))

@@ -28,7 +28,7 @@ def test_it_is_what_the_librarys_own_forward_pass_gives(save, tmp_path):
     with torch.no_grad():
         inputs = preprocess(samples / 32768, sampling_rate=16000, return_tensors="pt")
         (model.encoder if save is save_whisper else model)(**inputs)
-    for precision, tolerance in ("float32", 1e-5), ("bfloat16", 0.02):
+    for precision, tolerance in ("float32", 1e-5), ("bfloat16", 0.02), ("auto", 0.02):
         found = embedding(samples, EncoderSettings(folder, precision=precision))
         np.testing.assert_allclose(found, torch.cat(inner[1:3]), atol=tolerance)
 
@@ -46,7 +46,7 @@ def test_no_conversion_of_pickled_weights_is_requested(tmp_path, monkeypatch):
     """The hub is a mock, on which the model has no safetensors file."""
     from transformers import modeling_utils
 
-    folder, requests = save_whisper(tmp_path), []
+    folder, requests = save_wav2vec2(tmp_path), []
 
     def find_weights(_, use_safetensors, **__):
         """The step of `from_pretrained` that would ask."""

@@ -9,8 +9,7 @@ from sklearn.linear_model import Ridge
 
 from dbnivec.emotion.everyday import READING, Examples, HeadSettings, _ridge, train_head
 from dbnivec.features import degradation
-from dbnivec.features.encoder import load_model
-from dbnivec.models.whisper import shrink
+from dbnivec.features.encoder import load_whisper
 from dbnivec.storage import store
 from tests.emotion.encoders import save_whisper
 
@@ -23,9 +22,10 @@ def noise(length, seed=0):
 
 def test_the_small_encoder_is_whispers_first_layers(tmp_path, monkeypatch):
     """For 30 s, the one length that the library's forward pass takes."""
-    torch = pytest.importorskip("transformers") and pytest.importorskip("torch")
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
     monkeypatch.setattr("dbnivec.models.whisper.CHUNK", 480_000)
-    (preprocess, model), wave, inner = load_model(save_whisper(tmp_path)), noise(480_000), []
+    model = transformers.AutoModel.from_pretrained(save_whisper(tmp_path / "first"))
+    preprocess, wave, inner = transformers.WhisperFeatureExtractor(), noise(480_000), []
     for name, values in model.encoder.named_parameters():
         if "norm" in name or name.endswith("bias"):  # which start as ones and zeros
             values.data += 4 * torch.tensor(noise(len(values), len(name)))
@@ -33,7 +33,8 @@ def test_the_small_encoder_is_whispers_first_layers(tmp_path, monkeypatch):
         layer.fc2.register_forward_pre_hook(lambda _, x: inner.extend([x[0].mean(1), x[0].std(1)]))
     with torch.no_grad():
         model.encoder(**preprocess(wave, sampling_rate=16000, return_tensors="pt"))
-    store.save(tmp_path / "small", small := shrink(preprocess, model.encoder, 3, 1))
+    model.save_pretrained(tmp_path / "shards", max_shard_size="20KB")
+    store.save(tmp_path / "small", small := load_whisper(str(tmp_path / "shards"), range(1, 3)))
     found = store.load(tmp_path / "small", type(small)).embedding(wave)
     np.testing.assert_allclose(found, torch.cat(inner, 1)[0], atol=0.02)
     assert np.isfinite(small.embedding(wave[:0])).all()

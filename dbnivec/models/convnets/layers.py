@@ -64,7 +64,8 @@ def layer_norm(rows: Array) -> Array:
     if (xp := namespace(rows)) is not np:
         return xp.nn.functional.layer_norm(rows, rows.shape[1:])
     centred = rows - rows.mean(axis=1, keepdims=True)
-    return centred / np.sqrt(np.square(centred).mean(axis=1, keepdims=True) + 1e-5)
+    centred *= (np.vecdot(centred, centred)[:, None] / rows.shape[1] + 1e-5) ** -0.5
+    return centred
 
 
 def convolve(images: Array, layer: Layer, kernel: tuple[int, int], stride: int = 1) -> Array:

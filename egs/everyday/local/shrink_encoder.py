@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from dbnivec.features.encoder import load_model
-from dbnivec.models.whisper import shrink
+from dbnivec.features.encoder import load_whisper
 from dbnivec.pipeline.step import option, step, writes
 from dbnivec.storage import store
 
@@ -15,5 +14,4 @@ def main(
     layers: int = option(3, "that are kept"),
     first_read: int = option(1, "the embedding is from this layer on, counting from 0"),
 ) -> None:
-    preprocessor, whisper = load_model(model)
-    store.save(encoder, shrink(preprocessor, whisper.encoder, layers, first_read))
+    store.save(encoder, load_whisper(model, range(first_read, layers)))
