@@ -41,16 +41,14 @@ def opened(data: Array, name: str) -> Iterator["InputContainer"]:
     import av
 
     try:
-        container = av.open(
-            as_file(data), "r", container_options=_SELF_CONTAINED, metadata_errors="ignore"
-        )
+        container = av.open(as_file(data), "r", container_options=_SELF_CONTAINED)
     except av.FFmpegError:
         raise not_audio(name, "no known format, or its header is damaged") from None
     with container:
         track = _track(container, name)
-        if track.rate:
-            length = (container.duration or 0) * track.rate // av.time_base
-            check_size(name, length, track.channels, track.rate)
+        if track.cctx.rate:
+            length = (container.duration or 0) * track.cctx.rate // av.time_base
+            check_size(name, length, track.cctx.channels, track.cctx.rate)
         try:
             yield container
         except av.FFmpegError as error:
@@ -66,8 +64,8 @@ def is_video(container: "InputContainer") -> bool:
 def sound(container: "InputContainer", name: str, mp3_frames: int = 0) -> Recording:
     """The main sound track, whose rate and channels may change on the way."""
     track, stated_seconds = _track(container, name), 0.0
-    if mp3_frames and track.rate:
-        stated_seconds = mp3_frames * track.frame_size / track.rate
+    if mp3_frames and track.cctx.rate:
+        stated_seconds = mp3_frames * track.cctx.frame_size / track.cctx.rate
     elif container.format.name.split(",")[0] in _STATE_THEIR_LENGTH:
         stated_seconds = _seconds(track.duration, track)
     runs = groupby(_frames(container, track, name, stated_seconds), _form)
@@ -98,7 +96,7 @@ def _frames(
         packets += 1
         end = max(end, (packet.pts or 0) + (packet.duration or 0))
         try:
-            for frame in track.decode(packet):
+            for frame in track.cctx.decode(packet):
                 seconds += frame.samples / frame.rate
                 yield frame
         except av.FFmpegError:

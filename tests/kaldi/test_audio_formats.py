@@ -28,7 +28,7 @@ def encode(path, codec, rate=48000, layout="mono", video=None, options=None, sam
                 file.mux(pictures.encode(av.VideoFrame.from_ndarray(black)))
             file.mux(pictures.encode(None))
         if sound:
-            samples = np.tile(chord(rate), (sound.channels, 1)) if samples is None else samples
+            samples = np.tile(chord(rate), (sound.cctx.channels, 1)) if samples is None else samples
             frame = av.AudioFrame.from_ndarray(samples.astype(np.float32), "fltp", layout)
             frame.rate, frame.pts = rate, 0
             file.mux(sound.encode(frame) + sound.encode(None))
