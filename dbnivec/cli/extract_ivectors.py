@@ -15,7 +15,7 @@ from dbnivec.recognisers import ivector_system
 from dbnivec.storage.kaldi_models import read_extractor
 from dbnivec.threads import map_ahead
 
-BLOCK = 256  # utterances
+BLOCK = 512  # utterances
 
 
 def arguments(parser: Parser) -> None:

@@ -12,7 +12,7 @@ from dbnivec.models.ivector.extractor import IvectorSettings, train_extractor
 from dbnivec.pipeline.blocks import Spool
 from dbnivec.storage.kaldi_models import read_ubm, write_extractor
 
-BLOCK = 256  # utterances
+BLOCK = 512  # utterances
 
 
 def arguments(parser: Parser) -> None:

@@ -20,7 +20,7 @@ from dbnivec.settings import setting
 Stats = tuple[np.ndarray, np.ndarray]  # zeroth order: U x C; first order: U x C x D
 
 MAX_DIM = 2000  # memory grows with its square; speaker recognition uses up to 800
-BATCH = 128  # utterances at a time
+BATCH = 128, 512  # utterances at a time: within these limits, as many as there are components
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,10 @@ class Extractor:
     def extract(self, zeroth: np.ndarray, first: np.ndarray) -> np.ndarray:
         """U x R: the posterior mean of w, from uncentred statistics."""
         ivectors = [np.zeros((0, self.dim))]
-        for counts, offsets in _batches([(zeroth, first)], self.means, self._whitener):
+        batches = _batches([(zeroth, first)], self.means, self._whitener, _batch(self.means))
+        for counts, offsets in batches:
             precision, linear = self._subspace.posterior(counts, offsets)
-            for packed, column in zip(precision.T.copy(), linear.T, strict=True):
+            for packed, column in zip(precision.T, linear.T, strict=True):
                 ivectors.append(np.linalg.solve(unpack(packed), column))
         return np.vstack(ivectors).astype(np.float32)
 
@@ -98,7 +99,7 @@ def train_extractor(
     # Generous counts of the bytes in T, its sums and the R x R matrices, with their copies.
     size, square = gmm.means.size, settings.dim**2
     model_bytes = 48 * size * settings.dim + 8 * (threads + 2) * len(gmm.means) * square
-    batch = on.batch_size(BATCH, (threads + 1) * (4 * size + 32 * square), model_bytes)
+    batch = on.batch_size(_batch(gmm.means), (threads + 1) * (4 * size + 32 * square), model_bytes)
     root, whitener = _roots(gmm.variances)
     noise = np.random.default_rng(seed).standard_normal((*gmm.means.shape, settings.dim))
     t = on.put(noise / np.sqrt(settings.dim))  # moves each mean by about one standard deviation
@@ -112,8 +113,13 @@ def train_extractor(
     return extractor, {"log_likelihood": curve}
 
 
+def _batch(means: np.ndarray) -> int:
+    """Each batch reads and writes a matrix for every component, so a large model wants more."""
+    return int(np.clip(len(means), *BATCH))
+
+
 def _batches(
-    stats: Iterable[Stats], means: np.ndarray, whitener: np.ndarray, size: int = BATCH
+    stats: Iterable[Stats], means: np.ndarray, whitener: np.ndarray, size: int
 ) -> Iterator[Stats]:
     """Counts (C x U) and centred, whitened supervectors (CD x U), `size` utterances at a time."""
     for zeroth, first in stats:

@@ -6,7 +6,7 @@ R x R matrix is packed as its lower triangle, which halves the largest products.
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +22,10 @@ class Subspace:
     """A whitened T (C x D x R), with the products T_c' T_c that all utterances share."""
 
     def __init__(self, t: Array) -> None:
-        self.t = t
-        self.products = namespace(t).stack([pack(block.mT @ block) for block in t])
+        self.t, size = t, t.shape[2] * (t.shape[2] + 1) // 2
+        self.products = namespace(t).empty((len(t), size), dtype=t.dtype, device=t.device)
+        for c, block in enumerate(t):
+            self.products[c] = pack(block.mT @ block)
 
     def posterior(self, counts: Array, offsets: Array) -> tuple[Array, Array]:
         """w's precision I + sum_c N_c T_c' T_c, and T' F, which is that precision times E[w]."""
@@ -48,10 +50,11 @@ def expect(subspace: Subspace, batches: Iterable[tuple[Array, Array]], threads: 
     """The E-step, from counts (C x U) and supervectors (CD x U). Batches add up in float64."""
     xp = namespace(subspace.t)
     parts = map_ahead(lambda batch: _expect_batch(subspace, *batch), batches, threads)
-    sums = [xp.asarray(term, dtype=xp.float64) for term in next(parts, ())]
+    sums = list(next(parts, ()))
     for part in parts:
-        for total, term in zip(sums, part, strict=True):
-            total += term
+        for number, term in enumerate(part):
+            sums[number] = xp.asarray(sums[number], dtype=xp.float64)
+            sums[number] += term
     if not sums or not Sums(*sums).counts.sum() > 0:
         raise InputError("the statistics hold no frames, so T cannot be trained; add data")
     return Sums(*sums)
@@ -88,13 +91,16 @@ def moments(precision: Array, linear: Array) -> tuple[Array, ...]:
 def maximise(sums: Sums, min_divergence: bool) -> Array:
     """The M-step: T_c = (sum F_c E[w]') (sum N_c E[ww'])^-1, in a convenient basis for w."""
     xp = namespace(sums.first)
-    t = xp.zeros_like(sums.first)
-    for c, count in enumerate(sums.counts.tolist()):
+    double = partial(xp.asarray, dtype=xp.float64)
+    t, counts = double(xp.zeros_like(sums.first)), double(sums.counts)
+    for c, count in enumerate(counts.tolist()):
         if count >= LEAST_COUNT:
-            t[c] = xp.linalg.solve(unpack(sums.second[c]), sums.first[c].mT).mT
+            t[c] = xp.linalg.solve(unpack(double(sums.second[c])), double(sums.first[c]).mT).mT
+    rows = t.reshape(-1, t.shape[2])
     if min_divergence:  # fit w's covariance too, and fold it into T, so the prior stays N(0, I)
-        t = t @ xp.linalg.cholesky(unpack(sums.prior) / sums.utterances)
-    return xp.asarray(t @ _principal_axes(t, sums.counts), dtype=xp.float32)
+        rows = rows @ xp.linalg.cholesky(unpack(double(sums.prior)) / sums.utterances)
+    rows = rows @ _principal_axes(rows.reshape(t.shape), counts)
+    return xp.asarray(rows.reshape(t.shape), dtype=xp.float32)
 
 
 def _principal_axes(t: Array, counts: Array) -> Array:
@@ -104,27 +110,34 @@ def _principal_axes(t: Array, counts: Array) -> Array:
     """
     xp = namespace(t)
     weighted = (t * xp.sqrt(counts)[:, None, None]).reshape(-1, t.shape[2])
-    axes = xp.linalg.eigh(-weighted.mT @ weighted).eigenvectors
+    axes = xp.linalg.eigh(-(weighted.mT @ weighted)).eigenvectors
     return xp.where(weighted.sum(0) @ axes < 0, -axes, axes)  # LAPACK's signs are arbitrary
 
 
 def pack(symmetric: Array) -> Array:
     """... x R x R to ... x R(R + 1)/2."""
-    return symmetric[..., *_lower(symmetric.shape[-1])]
+    return _take(symmetric.reshape(*symmetric.shape[:-2], -1), _lower(symmetric.shape[-1]))
 
 
 def unpack(packed: Array) -> Array:
     """The reverse of `pack`."""
-    return packed[..., _places(math.isqrt(2 * packed.shape[-1]))]
+    return _take(packed, _places(math.isqrt(2 * packed.shape[-1])))
 
 
-_lower = cache(np.tril_indices)
+def _take(values: Array, places: np.ndarray) -> Array:
+    """Along the last axis. numpy's `take` is several times as fast as its indexing."""
+    return values.take(places, -1) if namespace(values) is np else values[..., places]
+
+
+@cache
+def _lower(dim: int) -> np.ndarray:
+    return np.flatnonzero(np.tri(dim))
 
 
 @cache
 def _places(dim: int) -> np.ndarray:
     """R x R: where each element stands in the packed form."""
-    rows, columns = _lower(dim)
+    rows, columns = np.tril_indices(dim)
     places = np.empty((dim, dim), np.intp)
     places[rows, columns] = places[columns, rows] = np.arange(len(rows))
     return places
