@@ -1,10 +1,12 @@
-"""Fixtures for what a checkout may lack: the open corpora and Kaldi's binaries."""
+"""Fixtures for what a checkout may lack: the open corpora, a GPU and Kaldi's binaries."""
 
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+
+from dbnivec.models.device import gpu_count
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -16,6 +18,14 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("needs real speech: set DBNIVEC_CORPORA")
     return folder
+
+
+@pytest.fixture(params=["torch", "cuda"])
+def torch_device(request):
+    """The GPU's code: on the CPU, and on a GPU."""
+    if request.param == "cuda" and not gpu_count():
+        pytest.skip("needs a GPU")
+    return request.param
 
 
 @pytest.fixture(scope="session")

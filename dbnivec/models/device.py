@@ -8,10 +8,9 @@ the `namespace` of its arrays.
 import math
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from ctypes import CDLL
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,11 +28,13 @@ class Device:
 
     def put(self, array: np.ndarray) -> Array:
         """`array` on this device, with any real numbers as float32."""
+        if self.xp is not np and array.dtype == np.float16:  # torch widens them far more quickly
+            return self.xp.tensor(array, device=self.name).float()
         array = np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else None)
         return array if self.xp is np else self.xp.tensor(array, device=self.name)
 
     def ones(self, *shape: int) -> Array:
-        """float32 ones. On the CPU they start at a cache line, which speeds up `matmul`."""
+        """float32 ones. On the CPU they start at a cache line, which speeds up products."""
         if self.xp is not np:
             return self.xp.ones(shape, dtype=self.xp.float32, device=self.name)
         size = math.prod(shape)
@@ -57,15 +58,6 @@ class Device:
         for start in range(0, len(rows), count):
             chosen = rows[start : start + count]
             yield from zip(*[self.put(array.take(chosen, axis=0)) for array in arrays], strict=True)
-
-    @cached_property
-    def matmul(self) -> Callable[..., Array]:
-        """matmul(a, b, out=...) for the small float32 products of a training step."""
-        if self.xp is not np:
-            return self.xp.matmul
-        from dbnivec.kernels.product import matmul
-
-        return matmul
 
 
 def select(name: str) -> Device:

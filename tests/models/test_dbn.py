@@ -72,19 +72,6 @@ def test_optimizers_equal_torchs(ours, theirs):
     np.testing.assert_allclose(parameters, reference.detach(), rtol=1e-3, atol=1e-9)
 
 
-@pytest.mark.parametrize("batch", [1, 48, 64, 100, 192])
-@pytest.mark.parametrize(("rows", "columns"), [(1, 1), (3, 8), (21, 50)])
-def test_tuned_products_equal_numpys(rows, columns, batch):
-    rng = np.random.default_rng(0)
-    w, x, y = (
-        rng.standard_normal(shape, np.float32)
-        for shape in [(rows, columns), (columns, batch), (rows, batch)]
-    )
-    for a, b in [(w, x), (w.T, y), (y, x.T)]:
-        out = select("cpu").matmul(a, b, out=np.empty((len(a), b.shape[1]), np.float32))
-        np.testing.assert_allclose(out, a @ b, atol=1e-4)
-
-
 def test_an_epoch_covers_every_example():
     batches = shuffled_batches(np.random.default_rng(0), 70, 32)
     assert batches.shape == (3, 32)

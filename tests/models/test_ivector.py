@@ -88,11 +88,11 @@ def test_a_planted_subspace_is_recovered(full):
     np.testing.assert_allclose(found @ found.T, truth @ truth.T, atol=0.15)
 
 
-def test_blocks_threads_and_torch_do_not_change_the_model():
+def test_blocks_threads_and_torch_do_not_change_the_model(torch_device):
     gmm, _, (zeroth, first) = planted(3, 300)
     blocks = list(zip(np.split(zeroth, [0, 7, 200]), np.split(first, [0, 7, 200]), strict=True))
     whole, _ = train_extractor(gmm, [(zeroth, first)], IvectorSettings(dim=3), seed=0)
-    for device in ("cpu", "torch"):
+    for device in ("cpu", torch_device):
         cut, _ = train_extractor(gmm, blocks, IvectorSettings(dim=3), 0, device, threads=2)
         np.testing.assert_allclose(cut.t, whole.t, atol=1e-3)
 

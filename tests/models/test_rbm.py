@@ -51,10 +51,10 @@ def test_every_layer_learns_to_reconstruct(units):
         assert errors[-1] < 0.9 * errors[0]
 
 
-def test_the_seed_decides_the_result_on_numpy_and_torch_alike():
+def test_the_seed_decides_the_result_on_numpy_and_torch_alike(torch_device):
     first, again, other, on_torch = (
         pretrain([frames(300), frames()[:0]], SMALL, seed, device)[0].layers[-1]
-        for seed, device in [(0, "cpu"), (0, "cpu"), (1, "cpu"), (0, "torch")]
+        for seed, device in [(0, "cpu"), (0, "cpu"), (1, "cpu"), (0, torch_device)]
     )
     np.testing.assert_array_equal(first, again)
     np.testing.assert_allclose(first, on_torch, atol=1e-5)

@@ -156,11 +156,11 @@ def test_a_scale_fitted_on_held_out_speakers_makes_confidence_equal_accuracy():
     assert svm.fitted_scale(vectors[:9], np.zeros(9, int)) == 1
 
 
-def test_the_rbf_svm_is_the_same_on_torch():
+def test_the_rbf_svm_is_the_same_on_torch(torch_device):
     vectors, labels, speakers = curved(1000, 0)
     first, again, on_torch = (
         train_rbf_svm(vectors, labels, speakers, 3, RbfSvmSettings(exact_up_to=0), 0, device)
-        for device in ("cpu", "cpu", "torch")
+        for device in ("cpu", "cpu", torch_device)
     )
     expected = first.probabilities(vectors)
     np.testing.assert_array_equal(again.probabilities(vectors), expected)

@@ -24,7 +24,7 @@ def test_a_packed_torch_batch_gives_what_numpy_gives_each_utterance_alone():
     batch = pack(inputs, np.zeros((10, 1), int), np.array([4, 1, 5]), rows=16)
     present = torch.tensor(batch.classes != IGNORED)
     logits, _ = outputs(net.converted(torch.tensor), torch.tensor(batch.inputs), present)
-    alone = np.vstack([net.probabilities(net.embed(each)) for each in np.split(inputs, [4, 5])])
+    alone = np.vstack([net.analyse(each).probabilities for each in np.split(inputs, [4, 5])])
     np.testing.assert_allclose(logits[present[:, 0]].softmax(1), alone, atol=1e-5)
 
 
@@ -35,7 +35,7 @@ def slopes(rng, count=60):
     return lines[..., None], np.column_stack([np.r_[0, rises[:-1]], rises])
 
 
-def train(spoil=0.0, batches=80):
+def train(spoil=0.0, batches=80, device="cpu"):
     rng = np.random.default_rng(0)
 
     def epoch():
@@ -43,13 +43,13 @@ def train(spoil=0.0, batches=80):
             inputs, classes = slopes(rng)
             yield number / batches, pack(inputs + spoil, classes, np.array([60]), 64)
 
-    return train_syllable_net(random_net(4, 1, 2, SMALL, 0), epoch, [2], SMALL, seed=0)[0]
+    return train_syllable_net(random_net(4, 1, 2, SMALL, 0), epoch, [2], SMALL, 0, device)[0]
 
 
-def test_training_learns_from_a_neighbour():
+def test_training_learns_from_a_neighbour(torch_device):
     inputs, classes = slopes(np.random.default_rng(1), 200)
-    net = train()
-    assert np.mean(net.probabilities(net.embed(inputs)).argmax(1) == classes[:, 0]) > 0.95
+    net = train(device=torch_device)
+    assert np.mean(net.analyse(inputs).probabilities.argmax(1) == classes[:, 0]) > 0.95
 
 
 def test_one_seed_gives_one_network():

@@ -28,7 +28,7 @@ class Backprop:
         batch_size: int,
         on: Device,
     ):
-        self.xp, self.matmul, self.units, self.num_classes = on.xp, on.matmul, units, num_classes
+        self.xp, self.units, self.num_classes = on.xp, units, num_classes
         self.alpha = alpha if len(layers[-1]) > num_classes else 1.0
         self.class_numbers = on.put(np.arange(num_classes)[:, None])
         # Layers are views of one flat array, so that an optimizer's step is a few long operations.
@@ -43,8 +43,8 @@ class Backprop:
         """From examples x dims, both heads' logits: outputs x examples."""
         self.inputs[0][:-1] = inputs.mT
         for layer, (below, above) in zip(self.layers[:-1], pairwise(self.inputs), strict=True):
-            activate(self.matmul(layer, below, out=above[:-1]), self.units)
-        return self.matmul(self.layers[-1], self.inputs[-1], out=self.errors[-1])
+            activate(self.xp.matmul(layer, below, out=above[:-1]), self.units)
+        return self.xp.matmul(self.layers[-1], self.inputs[-1], out=self.errors[-1])
 
     def loss(self, logits: Array, classes: Array, posteriors: Array) -> Array:
         """Eq. 9, averaged over the batch."""
@@ -60,10 +60,10 @@ class Backprop:
         errors = self._output_errors(logits, classes, posteriors)
         for depth in reversed(range(len(self.layers))):
             below = self.inputs[depth]
-            self.matmul(errors, below.mT, out=self.layer_gradients[depth])
+            self.xp.matmul(errors, below.mT, out=self.layer_gradients[depth])
             if depth:
                 weights = self.layers[depth][:, :-1]
-                errors = self.matmul(weights.mT, errors, out=self.errors[depth - 1])
+                errors = self.xp.matmul(weights.mT, errors, out=self.errors[depth - 1])
                 errors *= slope(below[:-1], self.units)
         return self.gradient
 

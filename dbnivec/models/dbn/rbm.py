@@ -44,7 +44,7 @@ class Rbm:
     """
 
     def __init__(self, layer: np.ndarray, units: str, gaussian: bool, batch: int, on: Device):
-        self.xp, self.matmul, self.units, self.gaussian = on.xp, on.matmul, units, gaussian
+        self.xp, self.units, self.gaussian = on.xp, units, gaussian
         self.parameters = on.put(np.pad(layer, ((0, 1), (0, 0))))
         rows, columns = self.parameters.shape
         self.hidden, self.sampled = on.ones(rows, batch), on.ones(rows, batch)
@@ -53,7 +53,7 @@ class Rbm:
 
     def gradient(self, visible: Array, noise: Array) -> Array:
         """Eqs. 9 to 11 by CD-1: <h v'>model - <h v'>data, summed over the batch."""
-        matmul, hidden, reconstruction = self.matmul, self.hidden, self.reconstruction
+        matmul, hidden, reconstruction = self.xp.matmul, self.hidden, self.reconstruction
         upward, downward = self.parameters[:-1], self.parameters[:, :-1].mT
 
         matmul(upward, visible, out=hidden[:-1])
@@ -151,7 +151,7 @@ def _visible_batches(
             inputs[:-1] = examples.mT
             visible = inputs
             for layer, output in zip(below, outputs, strict=True):
-                activate(on.matmul(layer, visible, out=output[:-1]), settings.units)
+                activate(on.xp.matmul(layer, visible, out=output[:-1]), settings.units)
                 visible = output
             yield visible
 
