@@ -1,6 +1,6 @@
 """A tone model through `predict`, on voices that it has not met and texts that are not exact.
 
-python -m benchmarks.tone_model tone CORPORA
+python -m benchmarks.tone_model tone CORPORA [--folds 'egs/everyday_tones/exp/best/{fold}/model']
 
 CORPORA holds commonvoice_zh/, aishell3/ and mandarin_words/; gcin-voice is Debian's package. The
 model is told no tones. A syllable that gets none, or whose text is refused, counts as an error.
@@ -8,8 +8,8 @@ model is told no tones. A syllable that gets none, or whose text is refused, cou
 
 import argparse
 import csv
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle, islice
@@ -121,14 +121,25 @@ def accuracy(model: Any, prompts: Sequence[Prompt], snr: float | None = None) ->
     return trials
 
 
-def sentences(model: Any, prompts: Sequence[Prompt]) -> dict[str, list]:
+def commonest_tones(prompts: Iterable[Prompt]) -> dict[str, int | None]:
+    """Of each toneless syllable."""
+    counts = Counter((each.base, each.tone) for prompt in prompts for each in prompt.text)
+    return dict(pair for pair, _ in reversed(counts.most_common()))
+
+
+def sentences(
+    model: Any, prompts: Sequence[Prompt], usual: Mapping[str, int | None]
+) -> dict[str, list]:
     """Each with its text; every second also with another's, none, and a syllable changed."""
     rng, trials = np.random.default_rng(0), defaultdict(list)
     pool = [each for prompt in prompts for each in prompt.text]
     for number, prompt in enumerate(prompts):
         wave, text = load(prompt), prompt.text
         answer = ask(model, wave, text)
-        trials["tones right"] += right(answer, text)
+        for each, is_right in zip(text, right(answer, text), strict=True):
+            kind = "their commonest" if each.tone == usual.get(each.base) else "another"
+            trials["tones right"].append(is_right)
+            trials[f"tones right, of syllables in {kind} tone"].append(is_right)
         trials["right text refused"].append(answer is None)
         if answer:
             trials["right syllables marked"] += [len(marks(answer)) / len(text)] * len(text)
@@ -190,21 +201,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="a bundle's folder, or tone")
     parser.add_argument("corpora", type=Path)
+    parser.add_argument("--folds", help="for mandarin_words, bundles that left a voice out")
     args = parser.parse_args()
     model, studio = dbnivec.load(args.model), list(aishell3(args.corpora / "aishell3"))
     read = {
         "Common Voice": list(common_voice(args.corpora / "commonvoice_zh")),
         "AISHELL-3": studio,
     }
+    usual = commonest_tones(common_voice(args.corpora / "commonvoice_zh", "train"))
     for name, prompts in read.items():
-        show(name, sentences(model, prompts))
+        show(name, sentences(model, prompts, usual))
         if losses := points_lost(model, prompts):
             figures = f"mean {np.mean(losses):.1f}, worst {max(losses):.1f} of {len(losses)}"
             print(f"{name}: points lost in long recordings: {figures}")
     show("AISHELL-3, white noise at 10 dB", accuracy(model, studio, snr=10))
-    for voice in ("chenwang", "hantts", "yuetan"):
+    for voice, fold in ("chenwang", "fold-syllables"), ("yuetan", "fold-words"):
         prompts = list(mandarin_words(args.corpora / "mandarin_words", voice))
-        show(f"{voice}, every third", accuracy(model, prompts[::3]))
+        held_out = dbnivec.load(args.folds.format(fold=fold)) if args.folds else model
+        show(voice, accuracy(held_out, prompts))
     for voice in "35":
         show(f"gcin-voice {voice}.ogg", accuracy(model, list(gcin_voice(voice))))
 

@@ -15,6 +15,7 @@ __all__ = [
     "SAMPLE_RATE",
     "SUFFIXES",
     "Recording",
+    "at_16_khz",
     "decode",
     "encode_wav",
     "find_audio",
@@ -34,3 +35,8 @@ def from_array(
 ) -> np.ndarray:
     """As `load`, from integers or floats in memory. Of two axes, the shorter is the channels."""
     return Recording.from_array(samples, source_rate).mono(rate, channel)
+
+
+def at_16_khz(samples: np.ndarray, rate: float) -> np.ndarray:
+    """As the systems beyond the papers take their audio. Both are on the 16-bit scale."""
+    return samples if rate == SAMPLE_RATE else from_array(samples / FULL_SCALE, int(rate))

@@ -48,9 +48,9 @@ class DiskArray:
 Array = np.ndarray | DiskArray
 
 
-def blocks(array: Array) -> Iterator[np.ndarray]:
+def blocks(array: Array, size: int = BLOCK) -> Iterator[np.ndarray]:
     """At least one, so that an empty array keeps its type and width."""
-    return (array[at : at + BLOCK] for at in range(0, len(array) or 1, BLOCK))
+    return (array[at : at + size] for at in range(0, len(array) or 1, size))
 
 
 def content_digest(array: Array) -> str:

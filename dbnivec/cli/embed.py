@@ -39,7 +39,7 @@ def run(args: Namespace) -> None:
             if model.task == "emotion":
                 return model.analyse_recording(one_party(utterance, clip)).embedding
             text = args.text or transcript(utterance, args.encoding)
-            return model.recognise(one_party(utterance, clip), text).analysis.embedding
+            return model.recognise(one_party(utterance, clip), text).embeddings[:]
         except NoSpeech as reason:
             warn(f"{utterance.id}: skipped, no speech ({reason})")
             return None

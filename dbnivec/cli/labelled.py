@@ -128,7 +128,7 @@ def _analyse_utterance(model: Any, utterance: Utterance, samples: Array) -> _Res
         for at, (each, row) in enumerate(zip(found.written, rows, strict=True))
     ]
     spoken = [each.start is not None for each in items]
-    analysis = Analysis(*(each[spoken] for each in found.analysis))
+    analysis = Analysis(found.embeddings[:][spoken], found.probabilities[spoken])
     unspoken = [each.id for each in items if each.start is None]
     return _Result(waveform, analysis, list(compress(items, spoken)), unspoken)
 

@@ -1,7 +1,6 @@
 """The system `pretrained`: a linear SVM on the embeddings of a pre-trained speech encoder."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -36,8 +35,3 @@ def encode(
     if isinstance(encoder, Whisper):
         return encoder.embedding(samples / FULL_SCALE)
     return embedding(samples, encoder, device)
-
-
-def model_folder(settings: EncoderSettings) -> Path | None:
-    """None for an encoder on the model hub."""
-    return Path(settings.model).resolve() if Path(settings.model).is_dir() else None

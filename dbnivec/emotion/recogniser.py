@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from dbnivec.audio import FULL_SCALE, SAMPLE_RATE, from_array
+from dbnivec.audio import SAMPLE_RATE, at_16_khz
 from dbnivec.audio.disk import Array
 from dbnivec.emotion import statistics
 from dbnivec.emotion.best import BestSystem
@@ -182,8 +182,3 @@ def _weighted_mean(weighted: Iterable[tuple[int, Analysis]]) -> Analysis:
     if not total:
         raise NoSpeech("no speech")
     return Analysis(*((each / total).astype(np.float32) for each in sums))
-
-
-def at_16_khz(samples: np.ndarray, rate: float) -> np.ndarray:
-    """As the systems beyond the paper take their audio."""
-    return samples if rate == SAMPLE_RATE else from_array(samples / FULL_SCALE, int(rate))

@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -47,6 +47,11 @@ class EncoderSettings:
     def __post_init__(self) -> None:
         if not self.start < self.stop <= 1:
             raise InputError("encoder.stop must be above encoder.start, and at most 1")
+
+    def located(self) -> "EncoderSettings":
+        """For a bundle, which may be used from another folder."""
+        is_folder = Path(self.model).is_dir()
+        return replace(self, model=str(Path(self.model).resolve())) if is_folder else self
 
     def layers(self, depth: int) -> range:
         stop = max(1, round(self.stop * depth))

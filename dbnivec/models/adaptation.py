@@ -12,9 +12,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from dbnivec.models.analysis import Adapter, Analysis
+from dbnivec.models.standardiser import column_scales
 
 PENALTY = 0.03  # on the squared weights, for embeddings scaled to a mean squared length of 1
-DEVIATION_FLOOR = 0.1  # of the median deviation, so that a nearly constant column cannot decide
 PROBABILITY_FLOOR = 1e-4
 FOLDS = 10
 
@@ -47,9 +47,7 @@ def fit_adapter(
     prior = np.log(examples.probabilities + PROBABILITY_FLOOR) @ carried.T
 
     vectors = examples.embeddings
-    mean, deviation = vectors.mean(0), vectors.std(0)
-    scales = 1 / (deviation + DEVIATION_FLOOR * np.median(deviation) + 1e-6)
-    scales /= np.sqrt(PENALTY) * (np.linalg.norm(deviation * scales) or 1)
+    mean, scales = vectors.mean(0), column_scales(vectors) / np.sqrt(PENALTY)
     inputs = np.pad((vectors - mean) * scales, ((0, 0), (0, 1)), constant_values=1)
 
     seen, labels, counts = np.unique(examples.labels, return_inverse=True, return_counts=True)

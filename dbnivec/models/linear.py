@@ -50,5 +50,5 @@ class IntegerLinear:
         levels += zero + 0.49
         inputs = torch.from_numpy(levels.astype(np.uint8)), size, zero
         weights = self.steps, self.step_sizes, self.zeros, biases
-        outputs = 1.0, 0, torch.float32, activation, [], "none"
+        outputs = 1.0, 0, torch.float32, activation, (), "none"
         return torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *outputs).numpy()

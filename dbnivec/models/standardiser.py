@@ -8,6 +8,8 @@ import numpy as np
 
 from dbnivec.errors import InputError
 
+DEVIATION_FLOOR = 0.1  # of the median deviation, so that a nearly constant column cannot decide
+
 
 @dataclass(frozen=True)
 class Standardiser:
@@ -35,3 +37,10 @@ class Standardiser:
                 "use the features that it was trained on"
             )
         return ((rows - self.mean) / self.deviation).astype(np.float32, copy=False)
+
+
+def column_scales(vectors: np.ndarray) -> np.ndarray:
+    """Factors that give the columns about equal variances, which add up to 1."""
+    deviations = vectors.std(0)
+    scales = 1 / (deviations + DEVIATION_FLOOR * np.median(deviations) + 1e-9)
+    return scales / (np.linalg.norm(deviations * scales) or 1)

@@ -9,6 +9,8 @@ import numpy as np
 
 from dbnivec.audio.disk import content_digest
 from dbnivec.errors import InputError, NoSpeech
+from dbnivec.features.encoder import EncoderSettings
+from dbnivec.jobs.fingerprints import digest, fingerprint
 from dbnivec.kaldi.datadir import Utterance, read_features, read_waves
 from dbnivec.kaldi.lists import read_list, refuse, write_list
 from dbnivec.pipeline.archives import read_sidecar, table_writer, write_sidecar
@@ -82,3 +84,9 @@ def join_shards(shards: Sequence[Path], scp: Path) -> None:
         raise InputError(f"the features differ in dimension ({found}); compute them all alike")
     write_list(scp, {key: entry for shard in shards for key, entry in read_list(shard).items()})
     write_sidecar(scp, utterances=facts, skipped=skipped)
+
+
+def encoder_record(encoder: EncoderSettings, **_: object) -> dict[str, str]:
+    """For the record of a step that runs an encoder, whose weights may lie in a folder."""
+    files = sorted(str(path) for path in Path(encoder.model).glob("*") if path.is_file())
+    return {"the encoder": digest([each.digest for path in files if (each := fingerprint(path))])}

@@ -25,10 +25,8 @@ def prepare_process(work: Path) -> None:
 
 @cache
 def start_numba() -> None:
-    """Before jobs are forked, or each job of each stage would spend most of a second on it."""
-    import numba
-
-    numba.njit(lambda: None)()
+    """Before jobs are forked, or each job of each stage would import it again."""
+    import dbnivec.kernels.simd  # noqa: F401
 
 
 def perform(records: Records, task: Task) -> None:

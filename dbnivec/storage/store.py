@@ -114,7 +114,7 @@ def _absent(field: Field) -> Any:
 def _class_with_keys(keys: set[str], classes: list[Any], name: str) -> Any:
     for cls in classes:
         known = stored_fields(cls)
-        optional = {k for k, each in known.items() if each.default is None or _absent(each)}
+        optional = {k for k, x in known.items() if x.default is None or _absent(x) is not None}
         if known.keys() - optional <= keys <= known.keys():
             return cls
     raise _Mismatch(

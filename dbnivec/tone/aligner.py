@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from dbnivec.audio.disk import Array
 from dbnivec.errors import InputError
 from dbnivec.features.mfcc import add_deltas
 from dbnivec.features.neighbours import runs
@@ -51,18 +52,18 @@ class Aligner:
     background: Gmm | None = None  # those files also hold these two, which are not used
     least_fit: float | None = None
 
-    def normalised(self, mfccs: np.ndarray) -> np.ndarray:
+    def normalised(self, mfccs: Array) -> np.ndarray:
         """frames x 3D: what the HMM and the articulatory MLPs take."""
         parts = utterances_of(mfccs) if self.tolerance else [slice(None)]
         return normalised(mfccs, parts, self.mean_cepstrum, self.constants)
 
-    def find_syllables(self, mfccs: np.ndarray) -> np.ndarray:
+    def find_syllables(self, mfccs: Array) -> np.ndarray:
         """Their spans, without a text."""
-        return self._matcher(mfccs).heard.spans
+        return self._matcher(mfccs, []).heard.spans
 
     def align(
         self,
-        mfccs: np.ndarray,
+        mfccs: Array,
         text: Sequence[Syllable],
         stretches: np.ndarray | None = None,
         exact: bool = False,
@@ -72,7 +73,7 @@ class Aligner:
         An `exact` text is forced on the recording, however badly it fits.
         """
         check_room(len(text), len(mfccs))
-        matcher = self._matcher(mfccs)
+        matcher = self._matcher(mfccs, text)
         if stretches is not None:
             return matcher.divide(text, stretches.astype(int))
         if not self.tolerance and isinstance(self.hmm, Hmm) and len(mfccs) <= LONGEST:
@@ -83,25 +84,27 @@ class Aligner:
             return matcher.judge(Path(chain.states[places], spans))
         return matcher.force(text) if exact or not self.tolerance else matcher.match(text)
 
-    def align_unfamiliar(self, mfccs: np.ndarray, text: Sequence[Syllable]) -> Alignment | None:
+    def align_unfamiliar(self, mfccs: Array, text: Sequence[Syllable]) -> Alignment | None:
         """For a text that seems foreign, which may be the fault of a voice unlike any in training.
 
         Then it still does far better than its own syllables in another order. None if it does not.
         """
-        if self._matcher(mfccs).advantage(text) < LEAST_ADVANTAGE:
+        if self._matcher(mfccs, text).advantage(text) < LEAST_ADVANTAGE:
             return None
-        found = self._matcher(mfccs, UNFAMILIAR_TRUST).match(text)
+        found = self._matcher(mfccs, text, UNFAMILIAR_TRUST).match(text)
         return found if is_spoken(found.spans).any() else None
 
-    def _matcher(self, mfccs: np.ndarray, trust: float = 1.0) -> Matcher:
-        frames = self.normalised(mfccs)
+    def _matcher(self, mfccs: Array, text: Sequence[Syllable], trust: float = 1.0) -> Matcher:
+        whole = None if self.tolerance else self.normalised(mfccs)  # 0.1.0's has one mean for all
 
         def score(part: slice) -> np.ndarray:
-            scores = self.hmm.log_likelihoods(frames[part])
-            scores[:, :STATES] -= silence_penalties(frames[part], self.constants)[:, None]
+            frames = self.normalised(mfccs[part]) if whole is None else whole[part]
+            scores = self.hmm.log_likelihoods(frames)
+            scores[:, :STATES] -= silence_penalties(frames, self.constants)[:, None]
             return trust * scores
 
-        return Matcher(utterances_of(mfccs), score, self.tolerance or Tolerance())
+        tolerance = self.tolerance.for_text(text) if self.tolerance else Tolerance()
+        return Matcher(utterances_of(mfccs), score, tolerance)
 
 
 def loud(mfccs: np.ndarray, constants: AlignerConstants) -> np.ndarray:
@@ -126,7 +129,7 @@ def centred(
 
 
 def normalised(
-    mfccs: np.ndarray,
+    mfccs: Array,
     parts: Sequence[slice],
     mean_cepstrum: np.ndarray,
     constants: AlignerConstants,

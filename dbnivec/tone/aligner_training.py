@@ -21,14 +21,14 @@ from dbnivec.tone.aligner import (
 )
 from dbnivec.tone.alignment import Alignment, Tolerance
 from dbnivec.tone.hybrid import train_hybrid
-from dbnivec.tone.search import EDGE, GARBAGE, PAUSE, STATES
+from dbnivec.tone.search import EDGE, GARBAGE, PAUSE, STATES, Costs
 from dbnivec.tone.text.pinyin import Syllable
 from dbnivec.tone.utterances import LONGEST, utterances_of
 
 # Gaussians from fewer frames are trusted less, or they would find fault with right texts.
 TRUSTED_FRAMES, LEAST_SCALE = 240_000, 0.1
 RETRAININGS = 2
-NETWORK_TOLERANCE = Tolerance(scale=1.0)
+NETWORK_TOLERANCE = Tolerance(Costs(skip=45.0, garbage=50.0), scale=1.0, doubt=16.0)
 
 
 @dataclass(frozen=True)

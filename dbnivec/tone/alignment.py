@@ -6,11 +6,12 @@ does much worse, it was misread, or something else was said.
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from dbnivec.audio.disk import Array, derived
 from dbnivec.features.neighbours import runs
 from dbnivec.tone.anchors import pieces
 from dbnivec.tone.search import GARBAGE, STATES, Costs, Path, free_path, text_path
@@ -22,6 +23,8 @@ LEAST_DEVIATION = 0.06  # of the fits of a set
 SHUFFLES = 4  # see Matcher.advantage
 FREE_BREAKS, CHANCE = 2, 10.0  # see Matcher._fit
 
+Rows = TypeVar("Rows", bound=Array)
+
 
 @dataclass(frozen=True)
 class Tolerance:
@@ -31,6 +34,13 @@ class Tolerance:
     scale: float = 0.35  # of the log-likelihoods: Gaussians are far too sure of themselves
     doubt: float = 12.0  # a doubtful syllable loses more, over the root of its number of frames
     least_fit: float = 0.42  # a text below this is another recording's
+    # A word said alone is often so drawn out that it is heard as more syllables than it has.
+    word_factor: float = field(default=2.0, metadata={"absent": 1.0})  # of `garbage_frame` there
+
+    def for_text(self, text: Sequence[Syllable]) -> "Tolerance":
+        factor = self.word_factor if 0 < len(text) <= WORD else 1
+        costs = replace(self.costs, garbage_frame=factor * self.costs.garbage_frame)
+        return replace(self, costs=costs)
 
 
 class Alignment(NamedTuple):
@@ -57,15 +67,18 @@ def is_spoken(spans: np.ndarray) -> np.ndarray:
     return spans[:, 1] > spans[:, 0]
 
 
-def for_spoken(
-    compute: Callable[[np.ndarray], np.ndarray], spans: np.ndarray, others: float = 0
-) -> np.ndarray:
+def for_spoken(compute: Callable[[np.ndarray], Rows], spans: np.ndarray, others: float = 0) -> Rows:
     """A row for each span: what `compute` makes of the spoken ones, and `others` in the rest."""
     spoken = is_spoken(spans)
     found = compute(spans[spoken].astype(int) if spoken.any() else np.array([[0, 1]]))
-    rows = np.full((len(spans), found.shape[1]), others, found.dtype)
-    rows[spoken] = found
-    return rows
+    before = np.append(0, spoken.cumsum())
+
+    def read(start: int, stop: int) -> np.ndarray:
+        rows = np.full((stop - start, found.shape[1]), others, found.dtype)
+        rows[spoken[start:stop]] = found[before[start] : before[stop]]
+        return rows
+
+    return cast(Rows, derived(found, len(spans), read))
 
 
 class Matcher:

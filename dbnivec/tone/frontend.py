@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbnivec.audio.disk import Array
+from dbnivec.audio.disk import Array, collected
 from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings, mfcc, num_frames
 from dbnivec.features.pitch import VOICED, PitchSettings, pitch
@@ -25,7 +25,7 @@ HEADROOM = 20.0  # times that level: speech hardly ever has more power, and a cl
 
 
 class Frames(NamedTuple):
-    mfccs: np.ndarray
+    mfccs: Array
     pitch: np.ndarray  # frames x (voicing, F0)
     speech: np.ndarray  # whether the detector finds any in each
 
@@ -44,14 +44,17 @@ def frame_features(
     def wave(frames: slice) -> np.ndarray:
         return samples[frames.start * shift : frames.stop * shift + framing.window_size]
 
-    mfccs, tracks = [], []
-    for part in utterances(len(speech), lambda frames: np.log1p(_power(wave(frames), shift))):
+    tracks = np.zeros((len(speech), 2), np.float32)
+
+    def cepstra(part: slice) -> np.ndarray:
         own, count = wave(part), part.stop - part.start
         if spans is not None:
             own = _limited(own, speech[part], shift)
-        mfccs.append(mfcc(own, framing)[:count])
-        tracks.append(pitch(own, framing, tracking)[:count])
-    return Frames(np.concatenate(mfccs), np.concatenate(tracks), speech)
+        tracks[part] = pitch(own, framing, tracking)[:count]
+        return mfcc(own, framing)[:count]
+
+    parts = utterances(len(speech), lambda frames: np.log1p(_power(wave(frames), shift)))
+    return Frames(collected(map(cepstra, parts), "the recording"), tracks, speech)
 
 
 def _speech_spans(

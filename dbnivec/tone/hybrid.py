@@ -30,7 +30,7 @@ class Hybrid:
 
     @cached_property
     def _float32_net(self) -> FrameNet:
-        return self.net.converted(lambda array: array.astype(np.float32))
+        return self.net.astype(np.float32)
 
 
 def train_hybrid(
@@ -76,7 +76,7 @@ def train_hybrid(
     seen = np.concatenate([each[own] for each, own in zip(states, kept, strict=True)])
     counts = 1 + np.bincount(seen[seen != IGNORED], minlength=len(silent))
     log_priors = (PRIOR_WEIGHT * np.log(counts / counts.sum())).astype(np.float32)
-    return Hybrid(net.converted(lambda x: x.astype(np.float16)), deviations, log_priors), losses
+    return Hybrid(net.astype(np.float16), deviations, log_priors), losses
 
 
 def _near_speech(speech: np.ndarray) -> np.ndarray:

@@ -1,18 +1,19 @@
 """An exported tone system, which labels new audio."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from dbnivec.audio import SAMPLE_RATE
-from dbnivec.audio.disk import Array
+from dbnivec.audio.disk import Array, blocks, collected, mapped
 from dbnivec.errors import InputError, NoSpeech
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import VOICED, PitchSettings
 from dbnivec.features.prosody import ProsodyConstants, syllable_features
-from dbnivec.features.speech import Detector, SpeechDetector
+from dbnivec.features.speech import Detector, SpeechDetector, speech_spans
 from dbnivec.kaldi.waves import clip_of
 from dbnivec.models.analysis import Adapter, Analysis
 from dbnivec.storage.bundle import NO_SPEECH, Answer, Audio, named_scores
@@ -21,13 +22,16 @@ from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.alignment import Alignment, for_spoken
 from dbnivec.tone.annotations import Interval
 from dbnivec.tone.articulation import Articulation
+from dbnivec.tone.best.contours import interpolate
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.classifier import Classifier
 from dbnivec.tone.frontend import Frames, frame_features, frame_seconds, in_seconds
+from dbnivec.tone.pretrained import EncoderModel
 from dbnivec.tone.text import syllables
 from dbnivec.tone.text.pinyin import Syllable
 
 F0_POINTS = 10  # in an answer, for each syllable
+SYLLABLES = 1000  # that are read at a time
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,8 @@ class Recognition(NamedTuple):
     written: Sequence[Syllable] | None
     alignment: Alignment
     pitch: np.ndarray  # frames x (voicing, F0)
-    analysis: Analysis  # a row for each syllable, of zeros if it was not spoken
+    embeddings: Array  # a row for each syllable, of zeros if it was not spoken
+    probabilities: np.ndarray  # likewise
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Recogniser:
     mfcc: MfccSettings
     pitch: PitchSettings
     aligner: Aligner
-    system: SvmSystem | ContourModel
+    system: SvmSystem | ContourModel | EncoderModel
     detector: Detector = field(default_factory=SpeechDetector, metadata={"key": "speech_check"})
     adapters: tuple[Adapter, ...] | None = None  # in order
 
@@ -88,7 +93,7 @@ class Recogniser:
         belongs to another recording raises InputError, unless it is said to be exact.
         docs/own-data.md lists the keys.
         """
-        sound = clip_of(audio, sample_rate, self.sample_rate, channel).sound
+        sound = self._sound(audio, sample_rate, channel)
         try:
             return self.answer(self.recognise(sound, text, exact_text=exact_text))
         except NoSpeech:
@@ -103,8 +108,11 @@ class Recogniser:
         channel: int | None = None,
     ) -> np.ndarray:
         """syllables x dims, with zeros for one that was not spoken. Raises NoSpeech."""
-        sound = clip_of(audio, sample_rate, self.sample_rate, channel).sound
-        return self.recognise(sound, text).analysis.embedding
+        return self.recognise(self._sound(audio, sample_rate, channel), text).embeddings[:]
+
+    def _sound(self, audio: Audio, rate: int, channel: int | None) -> Array:
+        find_speech = partial(speech_spans, detector=self.detector)
+        return clip_of(audio, rate, self.sample_rate, channel, find_speech).sound
 
     def recognise(
         self,
@@ -119,7 +127,15 @@ class Recogniser:
         written = syllables(text, spoken=self.tones == "spoken") if text else None
         frames = frame_features(samples, self.mfcc, self.pitch, self.detector)
         alignment = self._align(frames, written, boundaries, exact_text)
-        return Recognition(written, alignment, frames.pitch, self._analyse(frames, alignment.spans))
+
+        def side_by_side(spoken: np.ndarray) -> Array:
+            parts = (x.adapted(self.adapters) for x in self._analyses(samples, frames, spoken))
+            return collected((np.hstack(x, dtype=np.float32) for x in parts), "the recording")
+
+        rows, count = for_spoken(side_by_side, alignment.spans), len(self.classes)
+        probabilities = np.concatenate([x[:, -count:].copy() for x in blocks(rows, SYLLABLES)])
+        embeddings = mapped(lambda block: block[:, :-count], rows)
+        return Recognition(written, alignment, frames.pitch, embeddings, probabilities)
 
     def _align(
         self,
@@ -149,15 +165,14 @@ class Recogniser:
             raise NoSpeech("no syllable is heard")
         return spans
 
-    def _analyse(self, frames: Frames, spans: np.ndarray) -> Analysis:
-        def side_by_side(spoken: np.ndarray) -> np.ndarray:
-            if isinstance(self.system, SvmSystem):
-                found = self.system.analyse(frames.mfccs, frames.pitch, spoken, self.aligner)
-            else:
-                found = self.system.analyse(frames.mfccs, frames.pitch, spoken)
-            return np.hstack(found.adapted(self.adapters), dtype=np.float32)
-
-        return Analysis(*np.hsplit(for_spoken(side_by_side, spans), [-len(self.classes)]))
+    def _analyses(self, samples: Array, frames: Frames, spans: np.ndarray) -> Iterator[Analysis]:
+        """Of the spoken syllables, some at a time."""
+        if isinstance(self.system, SvmSystem):
+            yield self.system.analyse(frames.mfccs[:], frames.pitch, spans, self.aligner)
+        elif isinstance(self.system, EncoderModel):
+            yield from self.system.analyses(samples, frames.mfccs, spans, self.mfcc)
+        else:
+            yield from self.system.analyses(frames.mfccs, frames.pitch, spans)
 
     def answer(self, found: Recognition | None) -> Answer:
         """What `predict` gives. None stands for audio without speech."""
@@ -165,9 +180,9 @@ class Recogniser:
             return {"label": NO_SPEECH, "syllables": []}
         spans, shift = found.alignment.spans, frame_seconds(self.mfcc)
         texts: Sequence[Syllable | None] = found.written or [None] * len(spans)
-        f0, rows = _sampled_f0(found.pitch, spans).tolist(), []
+        f0, rows = _sampled_f0(found.pitch, spans), []
         for at, (start, end) in enumerate(in_seconds(spans, shift)):
-            written, scores = texts[at], found.analysis.probabilities[at]
+            written, scores = texts[at], found.probabilities[at]
             tone = int(scores.argmax()) if end > start else None
             row = {
                 "syllable": written and str(replace(written, tone=None)),
@@ -178,7 +193,7 @@ class Recogniser:
                 "expected": written and written.expected_tone(tone),
                 "doubtful": bool(found.alignment.doubtful[at]),
                 "scores": named_scores(self.classes, scores),
-                "f0": [None if np.isnan(hertz) else round(hertz, 1) for hertz in f0[at]],
+                "f0": [None if np.isnan(hertz) else round(hertz, 1) for hertz in f0[at].tolist()],
             }
             if tone is None:
                 row |= {"start": None, "end": None, "scores": None, "f0": [None] * F0_POINTS}
@@ -195,5 +210,5 @@ def _in_speech(spans: np.ndarray, speech: np.ndarray) -> np.ndarray:
 def _sampled_f0(track: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """At even steps from each syllable's first frame to its last; NaN where unvoiced."""
     places = np.linspace(spans[:, 0], spans[:, 1] - 1, F0_POINTS, axis=1)
-    voicing, f0 = (np.interp(places, np.arange(len(track)), column) for column in track.T)
+    voicing, f0 = np.moveaxis(interpolate(track, places), -1, 0)
     return np.where(voicing > VOICED, f0, np.nan)

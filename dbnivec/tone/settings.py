@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.mfcc import MfccSettings
 from dbnivec.features.pitch import PitchSettings
 from dbnivec.features.speech import SpeechDetector
@@ -13,6 +14,7 @@ from dbnivec.settings import setting
 from dbnivec.tone.aligner_training import AlignerSettings
 from dbnivec.tone.articulation import ArticulationSettings
 from dbnivec.tone.best.model import BestSettings
+from dbnivec.tone.pretrained import PretrainedSettings
 
 PRETRAIN = RbmSettings(
     hidden=(60, 50, 50, 50),
@@ -45,3 +47,5 @@ class Settings:
     finetune: FinetuneSettings = FINETUNE
     svm: RbfSvmSettings = field(default_factory=RbfSvmSettings)
     best: BestSettings = field(default_factory=BestSettings)
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    pretrained: PretrainedSettings = field(default_factory=PretrainedSettings)

@@ -8,18 +8,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from dbnivec.errors import InputError
+from dbnivec.features.encoder import has_extra, require_extra
 from dbnivec.pipeline.corpus import existing_path
 from dbnivec.tone.settings import Settings
 
 BASELINE = "p_svm"
 PAPER = [BASELINE, "pa_svm", "dbn_svm"]
 CONTROL = "commonest_tone"  # is given no audio
-OURS = [*PAPER, "best", CONTROL]
+OURS = [*PAPER, "best", "pretrained", CONTROL]
 ALWAYS = [CONTROL]  # scored beside whatever else is
 
 
 def all_systems() -> list[str]:
-    return [*PAPER, "best"]
+    return [*PAPER, "best", "pretrained"] if has_extra() else [*PAPER, "best"]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +31,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def check(settings: Settings, options: Mapping[str, Any]) -> None:
     """Refuse, before any work, what could only fail later."""
+    if "pretrained" in options["systems"]:
+        require_extra()
     if not settings.mfcc.use_energy:
         raise InputError("the prosodic features need log energy; set use_energy = true in [mfcc]")
     if options["tier"] and not options["alignments"]:

@@ -76,6 +76,13 @@ stage 8 08_train_best.py $train $labels $mfcc/train.scp $pitch/train.scp $ali/sp
 stage 8 08_classify_best.py $mfcc/test.scp $pitch/test.scp $ali/spans_test.scp $best/final.net $best/scores.scp
 stage 10 10_pack.py $ali/final.hmm $best/final.net $best/final.recogniser
 
+# And `pretrained`: networks over a speech encoder's states.
+encoded=exp/encoder/{fold} head=exp/pretrained/{fold}
+stage 5 05_run_encoder.py data/folds/{split}/{part} $mfcc/{part}.scp $ali/spans_{part}.scp $encoded/{part}.scp
+stage 8 08_train_pretrained.py $labels $encoded/train.scp $head/final.head
+stage 8 08_classify_pretrained.py $mfcc/test.scp $ali/spans_test.scp $encoded/test.scp $head/final.head $head/scores.scp
+stage 10 10_pack.py $ali/final.hmm $head/final.head $head/final.recogniser
+
 # Each --vectors NAME=SCP: the paper's SVM on your own features, a row for each syllable.
 dir=exp/{system}/{fold}
 stage 8 08_train_svm.py --standardise $train $labels {vectors} $dir/final.svm

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from dbnivec.audio import at_16_khz
 from dbnivec.emotion.best import BestConstants, describe_voice
-from dbnivec.emotion.recogniser import at_16_khz
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.speech import SpeechDetector, only_speech
 from dbnivec.pipeline.data import read_utterances, reads_audio

@@ -5,26 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from dbnivec.emotion.pretrained import encode, model_folder
-from dbnivec.emotion.recogniser import at_16_khz
+from dbnivec.audio import at_16_khz
+from dbnivec.emotion.pretrained import encode
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
 from dbnivec.features.speech import SpeechDetector, only_speech
-from dbnivec.jobs.fingerprints import digest, fingerprint
 from dbnivec.models.whisper import Whisper
 from dbnivec.pipeline.data import read_utterances, reads_audio
-from dbnivec.pipeline.extraction import from_audio, write_features
+from dbnivec.pipeline.extraction import encoder_record, from_audio, write_features
 from dbnivec.pipeline.step import CHANNEL, DEVICE, configured, reads, step, writes
 from dbnivec.storage import store
 
 
-def local_weights(encoder: EncoderSettings, **_: object) -> dict[str, str]:
-    folder = model_folder(encoder)
-    files = sorted(str(path) for path in folder.iterdir() if path.is_file()) if folder else []
-    return {"the encoder": digest([each.digest for path in files if (each := fingerprint(path))])}
-
-
-@step(fingerprint=local_weights)
+@step(fingerprint=encoder_record)
 def main(
     data: Path = reads_audio(),
     vectors: Path = writes("an scp of each utterance's embedding"),

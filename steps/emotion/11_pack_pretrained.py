@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """Pack the SVM of `pretrained` with its encoder's name, for 11_export.py."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from dbnivec.emotion.classifier import Classifier
-from dbnivec.emotion.pretrained import PretrainedSystem, model_folder
+from dbnivec.emotion.pretrained import PretrainedSystem
 from dbnivec.emotion.recogniser import Recogniser
 from dbnivec.emotion.settings import Settings
 from dbnivec.features.encoder import EncoderSettings
@@ -26,7 +25,6 @@ def main(
     detector: SpeechDetector = configured(Settings),
 ) -> None:
     classifier = store.load(svm, Classifier)
-    named = replace(encoder, model=str(model_folder(encoder) or encoder.model))
-    chosen = store.load(small_encoder, Whisper) if small_encoder else named
+    chosen = store.load(small_encoder, Whisper) if small_encoder else encoder.located()
     system = PretrainedSystem(chosen, classifier.svm, detector)
     store.save(recogniser, Recogniser(classifier.classes, mfcc, (system,), detector))

@@ -27,7 +27,7 @@ def main(
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
         frames = frame_features(samples, framing, tracking, detector)
-        return [frames.mfccs, frames.pitch]
+        return [frames.mfccs[:], frames.pitch]
 
     extracted = from_audio(read_utterances(data), compute, framing.sample_frequency, channel)
     write_features(extracted, mfcc, pitch)

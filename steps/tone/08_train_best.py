@@ -16,7 +16,7 @@ from dbnivec.pipeline.archives import Table, write_sidecar
 from dbnivec.pipeline.data import read_utterances, reads_audio
 from dbnivec.pipeline.step import CHANNEL, DEVICE, SEED, configured, reads, step, writes
 from dbnivec.storage import store
-from dbnivec.tone.best.augment import jitter, perturb_audio
+from dbnivec.tone.best.augment import HIGH_VOICE, jitter, perturb_audio, register
 from dbnivec.tone.best.contours import Contours, sample_contours
 from dbnivec.tone.best.model import BestSettings, train_contour_model
 from dbnivec.tone.frontend import frame_seconds
@@ -47,10 +47,12 @@ def main(
         """The contours as recorded, and then from each perturbed copy of the audio."""
         cepstra, track, own = (table[key] for table in tables)
         own = own[[each.tone is not None for each in texts[key]]].astype(int)
-        yield sample_contours(cepstra, track, own, shift).as_float16()
+        recorded = sample_contours(cepstra, track, own, shift)
+        yield recorded.as_float16()
+        is_high = bool((register(recorded) > HIGH_VOICE).any())
         padded = np.pad(samples, (0, framing.window_size))  # so that a faster copy has a frame
         for _ in range(settings.copies):
-            copy, speed = perturb_audio(padded, rate, rng)
+            copy, speed = perturb_audio(padded, rate, is_high, rng)
             track, moved = track_pitch(copy, framing, tracking), jitter(own / speed, rng)
             # Durations stay as spoken: a higher voice is no faster.
             contours = sample_contours(compute_mfcc(copy, framing), track, moved, shift * speed)
@@ -61,7 +63,6 @@ def main(
     syllables = [each for key in found for each in texts[key] if each.tone is not None]
     copies = [Contours.joined(copy) for copy in zip(*found.values(), strict=True)]
     del found
-    networks, history = train_contour_model(copies, syllables, shift, settings, seed, device)
+    networks, losses = train_contour_model(copies, syllables, shift, settings, seed, device)
     store.save(model, networks)
-    losses = {f"network {number}": each for number, each in enumerate(history["loss"], 1)}
     write_sidecar(model, plots=[curves("The networks of best", "epoch", "loss", losses)])

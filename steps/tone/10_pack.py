@@ -13,6 +13,7 @@ from dbnivec.tone.aligner import Aligner
 from dbnivec.tone.articulation import Articulation
 from dbnivec.tone.best.model import ContourModel
 from dbnivec.tone.classifier import Classifier
+from dbnivec.tone.pretrained import EncoderModel
 from dbnivec.tone.recogniser import Recogniser, SvmSystem
 from dbnivec.tone.settings import Settings
 from dbnivec.tone.syllables import TONES
@@ -21,7 +22,7 @@ from dbnivec.tone.syllables import TONES
 @step(light=True)
 def main(
     aligner: Path = reads("final.hmm"),
-    model: Path = reads("final.svm, or the final.net of `best`"),
+    model: Path = reads("final.svm, the final.net of `best`, or the final.head of `pretrained`"),
     recogniser: Path = writes("final.recogniser"),
     mlps: Path | None = reads("half0.mlps, if the SVM takes articulatory features"),
     tones: str = configured(Settings),
@@ -29,9 +30,11 @@ def main(
     pitch: PitchSettings = configured(Settings),
     detector: SpeechDetector = configured(Settings),
 ) -> None:
-    system: SvmSystem | ContourModel
+    system: SvmSystem | ContourModel | EncoderModel
     if model.suffix == ".net":
         system = store.load(model, ContourModel)
+    elif model.suffix == ".head":
+        system = store.load(model, EncoderModel)
     else:
         articulation = store.load(mlps, Articulation) if mlps else None
         system = SvmSystem(articulation, store.load(model, Classifier), ProsodyConstants())

@@ -2,7 +2,7 @@
 
 Each bundle in format1/ and format2/ has the answers that it gave when it was written.
 They are tiny models of the demo's synthetic speech, one for each kind of system that exports;
-format2/first_shipped is the emotion model that 0.1.0 shipped. shipped/ follows today's models.
+those named first_shipped are the models that 0.1.0 shipped. shipped/ follows today's models.
 """
 
 import json

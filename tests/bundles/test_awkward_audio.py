@@ -1,7 +1,8 @@
 """Answers on synthetic audio that reaches the floors, limits and thresholds of the front ends.
 
 A bundle holds a `version` in place of these constants, and clean speech does not notice most of
-them. Each model gave its answers in awkward/ when it was made. Never remake those files.
+them. Each model gave its answers in awkward/ when it was made. Never remake those files,
+but for tone.json when another model is shipped.
 """
 
 from dataclasses import replace
@@ -53,7 +54,14 @@ def awkward_answers(model):
 
 
 @pytest.mark.parametrize(
-    "name", ["format2/first_shipped", "tone", "format1/tone_pa_svm", "format1/emotion_dbn"]
+    "name",
+    [
+        "format2/first_shipped",
+        "format1/first_shipped_tone",
+        "format1/tone_pa_svm",
+        "format1/emotion_dbn",
+        "tone",
+    ],
 )
 def test_answers_as_recorded(name):
     model = dbnivec.load(FOLDER / name if "/" in name else name)

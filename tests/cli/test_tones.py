@@ -17,6 +17,7 @@ from benchmarks.tone_model import GCIN, gcin_voice
 from dbnivec import audio
 from dbnivec.features.mfcc import mfcc
 from dbnivec.tone.frontend import frame_features
+from tests.kaldi.test_channels import horn
 from tests.kaldi.tools import save
 from tests.recipes.running import rows, write_csv
 
@@ -151,3 +152,10 @@ def test_a_long_recording_has_the_frames_of_a_short_one_and_comes_in_pages(predi
     assert_in_place(found[-8:], spoken[1] + (count - 1) * len(spoken[0]) / 16000)
     assert sorted(map(str, Path().glob("*.png"))) == ["long.page001.png", "long.page002.png"]
     assert max(imread("long.page001.png").shape) <= 2000
+
+
+def test_python_takes_the_channel_with_speech_as_the_command_does(predict, spoken):
+    save("horn.wav", np.stack([5000 * horn(len(spoken[0])), spoken[0]], axis=1).astype(np.int16))
+    printed = predict("--text", TEXT, "horn.wav")
+    assert_in_place(printed["syllables"], spoken[1])
+    assert dbnivec.load("tone").predict("horn.wav", TEXT)["syllables"] == printed["syllables"]

@@ -9,7 +9,7 @@ from dbnivec.features.pitch import VOICED, PitchSettings, pitch
 from dbnivec.models.convnets.syllable_training import IGNORED, NetworkSettings
 from dbnivec.storage import store
 from dbnivec.tone.best.augment import cut, perturb_audio
-from dbnivec.tone.best.citation import citation_forms
+from dbnivec.tone.best.citation import citation_forms, shorten_thirds
 from dbnivec.tone.best.contours import (
     OCTAVES,
     POINTS,
@@ -63,7 +63,7 @@ def test_one_unvoiced_frame_gives_finite_inputs():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_perturbed_copy_has_the_speed_that_it_reports(seed):
     samples, _ = speak(Voice(), seed)
-    copy, speed = perturb_audio(samples, 16000, np.random.default_rng(seed))
+    copy, speed = perturb_audio(samples, 16000, seed % 2 == 1, np.random.default_rng(seed))
     assert len(copy) == pytest.approx(len(samples) / speed, abs=2)
     before, after = (pitch(each, MfccSettings(), PitchSettings()) for each in (samples, copy))
     voiced = np.flatnonzero(before[:, 0] > VOICED)
@@ -72,11 +72,35 @@ def test_a_perturbed_copy_has_the_speed_that_it_reports(seed):
 
 
 def test_citation_forms_have_their_tones_shapes():
-    cited, tones = citation_forms(contours([4]), np.zeros(400, int), np.random.default_rng(0))
+    cited, tones = citation_forms(contours([4]), np.zeros(400, int), 1, np.random.default_rng(0))
     means = {tone: cited.points[tones == tone, :, OCTAVES].mean(0) for tone in SHAPES}
     assert np.ptp(means[1]) < 0.1
     assert means[2][-1] - means[2][0] > 0.15 and means[4][0] - means[4][-1] > 0.4
     assert means[3].mean() < min(means[tone].mean() for tone in (1, 2, 4))
+
+
+def test_synthetic_words_follow_sandhi_and_have_short_neutral_tones():
+    words, tones = citation_forms(contours([4]), np.zeros(2000, int), 2, np.random.default_rng(0))
+    (first, second), ratios = tones.reshape(-1, 2).T, words.seconds[1::2] / words.seconds[::2]
+    assert set(first) == {1, 2, 3, 4} and set(second[first == 3]) == {0, 1, 2, 4}
+    assert ratios[second == 0].max() <= 1 <= ratios[second != 0].min()
+    ends = words.points[1::2, -3, OCTAVES]
+    neutral = {tone: ends[(first == tone) & (second == 0)].mean() for tone in SHAPES}
+    assert max(neutral, key=neutral.get) == 3  # it is high only after a third tone
+
+
+def test_a_shortened_third_tone_loses_its_rise_and_nothing_else_changes():
+    dips = Contours.joined([contours([3])] * 100)
+    dips.points[..., OCTAVES] = abs(np.linspace(-0.7, 0.3, POINTS))
+    before, chosen = dips.points.copy(), np.arange(100) < 50
+    shorten_thirds(dips, chosen, np.random.default_rng(0))
+    changed = (dips.points != before).any(axis=(1, 2))
+    assert 10 < changed[:50].sum() < 40 and not changed[50:].any()
+    assert (np.diff(dips.points[changed, :, OCTAVES]) < 0).all()
+
+
+def test_no_syllable_is_cut_out_of_a_sentence_alone():
+    assert cut(np.arange(5, 300), 1, 128, np.random.default_rng(0)).min() == 2
 
 
 def test_cutting_keeps_every_utterance_boundary():

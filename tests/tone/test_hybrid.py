@@ -1,7 +1,8 @@
 import numpy as np
 
 from dbnivec.features.mfcc import MfccSettings
-from dbnivec.models.convnets.frame_net import FrameNetSettings
+from dbnivec.models.convnets.frame_net import STRIDE, TAPS, FrameNet, FrameNetSettings
+from dbnivec.models.convnets.layers import random_layer
 from dbnivec.models.hmm import HmmSettings
 from dbnivec.storage import store
 from dbnivec.tone.aligner import Aligner
@@ -22,6 +23,16 @@ def test_a_network_learns_the_gaussians_boundaries_and_is_stored(tmp_path):
     assert isinstance(aligner.hmm, Hybrid)
     errors = [aligner.align(cepstra(x), text).spans / 100 - t for x, text, t in utterances(8, 1)]
     assert np.mean(np.abs(errors) <= 0.03) >= 0.85
+
+
+def test_a_delay_of_any_length_only_delays_the_posteriors():
+    rng = np.random.default_rng(0)
+    sizes = (TAPS * STRIDE * 4, 8), (TAPS * 8, 8), (8, STRIDE * 5)
+    entry, hidden, head = (random_layer(rng, *size) for size in sizes)
+    net, frames = FrameNet(entry, (hidden,), head), rng.normal(size=(61, 4))
+    for delay in range(1, 5):
+        delayed = net.posteriors(np.vstack([rng.normal(size=(delay, 4)), frames]))
+        np.testing.assert_allclose(delayed[delay:][12:-12], net.posteriors(frames)[12:-12])
 
 
 def test_the_perturbers_white_noise_has_the_cepstrum_of_white_noise():

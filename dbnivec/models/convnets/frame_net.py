@@ -44,9 +44,16 @@ class FrameNet(Network):
     head: Layer
 
     def posteriors(self, frames: np.ndarray) -> np.ndarray:
-        """frames x classes, from one utterance's frames x features."""
-        padded = np.pad(frames, [(0, -len(frames) % STRIDE), (0, 0)], mode="edge")
-        return softmax(_logits(self, padded[None])[: len(frames)])
+        """frames x classes, from one utterance's frames x features.
+
+        The logits are averaged over where the steps begin, so a delay only delays the answer.
+        """
+        count = len(frames)
+        padded = np.pad(frames, [(STRIDE, STRIDE + -count % STRIDE), (0, 0)], mode="edge")
+        inputs = np.stack([padded[first : first - STRIDE] for first in range(STRIDE)])
+        logits = _logits(self, inputs).reshape(*inputs.shape[:2], -1)
+        own = [each[STRIDE - first :][:count] for first, each in enumerate(logits)]
+        return softmax(sum(own) / STRIDE)
 
 
 def _logits(net: FrameNet, inputs: Array) -> Array:

@@ -40,6 +40,9 @@ class Network:
 
         return type(self)(*(new(getattr(self, each.name)) for each in fields(self)))
 
+    def astype(self, dtype: type) -> Self:
+        return self.converted(lambda array: array.astype(dtype))
+
 
 def random_layer(rng: np.random.Generator, inputs: int, *outputs: int) -> Layer:
     """`outputs` is the shape of the biases."""

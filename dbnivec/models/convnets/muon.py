@@ -4,10 +4,13 @@ torch's own Muon always works in bfloat16, which most processors can only emulat
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from dbnivec.models.device import Array
 
 MOMENTUM = 0.95
+ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.98, "eps": 1e-8, "fused": True}
+ADAM |= {"amsgrad": False, "maximize": False}
 
 
 class Muon:
@@ -20,19 +23,24 @@ class Muon:
 
         self.matrices, self.decay, self.precision = matrices, decay, precision
         self.momenta = [torch.zeros_like(matrix) for matrix in matrices]
-        self.adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+        self.others, self.steps = list(others), [each.new_zeros(()) for each in others]
+        self.means, self.powers = ([torch.zeros_like(each) for each in others] for _ in range(2))
 
     def step(self, rate: float) -> None:
         """Applies the gradients at this learning rate, and clears them."""
-        self.adam.param_groups[0]["lr"] = rate
-        self.adam.step()
-        self.adam.zero_grad()
+        from torch import no_grad
+        from torch.optim.adamw import adamw  # the class would take two seconds to import a compiler
+
+        state = [each.grad for each in self.others], self.means, self.powers, [], self.steps
+        with no_grad():
+            adamw(self.others, *state, lr=rate, weight_decay=self.decay, **ADAM)
         for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
             nesterov = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
             update = orthogonalised(nesterov.to(self.precision))
             size = 0.2 * max(matrix.shape) ** 0.5  # makes it as large as a typical step of Adam's
             matrix.data.mul_(1 - rate * self.decay).sub_(update, alpha=rate * size)
-            matrix.grad = None
+        for each in (*self.matrices, *self.others):
+            each.grad = None
 
 
 def orthogonalised(matrix: Array) -> Array:

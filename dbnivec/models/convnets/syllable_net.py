@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dbnivec.models.analysis import Analysis
 from dbnivec.models.convnets.layers import (
     Dropout,
     Layer,
@@ -31,14 +32,12 @@ class SyllableNet(Network):
     along_syllables: tuple[Layer, ...]
     head: Layer
 
-    def embed(self, inputs: np.ndarray) -> np.ndarray:
-        """What the head takes, from one utterance's syllables x steps x features."""
+    def analyse(self, inputs: np.ndarray) -> Analysis:
+        """From one utterance's syllables x steps x features. The embedding is the head's input."""
         padded = np.pad(inputs.astype(np.float32), ((1, 1), (0, 0), (0, 0)))
         present = np.pad(np.ones((len(inputs), 1), np.float32), ((1, 1), (0, 0)))
-        return _hidden(self, padded, present, no_dropout)[0][1:-1]
-
-    def probabilities(self, embeddings: np.ndarray) -> np.ndarray:
-        return softmax(affine(embeddings, self.head))
+        embeddings = _hidden(self, padded, present, no_dropout)[0][1:-1]
+        return Analysis(embeddings, softmax(affine(embeddings, self.head)))
 
 
 def outputs(

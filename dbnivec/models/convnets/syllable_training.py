@@ -21,15 +21,15 @@ SMOOTHING = 0.05  # about the share of wrong labels
 @dataclass(frozen=True)
 class NetworkSettings:
     step_layers: int = setting(3, "convolutions along time; at most 8")
-    step_channels: int = setting(96, "their width", least=2)
+    step_channels: int = setting(64, "their width", least=2)
     syllable_layers: int = setting(3, "convolutions along syllables")
     syllable_channels: int = setting(160, "their width", least=2)
-    epochs: int = setting(36, "passes over the syllables, each augmented afresh", least=1)
+    epochs: int = setting(20, "passes over the syllables, each augmented afresh", least=1)
     batch_size: int = setting(512, "syllables", least=8)
-    learning_rate: float = setting(0.003, "at its peak")
-    weight_decay: float = setting(0.05, "decoupled, as in AdamW")
-    dropout: float = setting(0.1, "before the layers along syllables; below 1")
-    side_weight: float = setting(0.3, "of the losses for the side tasks")
+    learning_rate: float = setting(0.01, "at its peak")
+    weight_decay: float = setting(0.2, "decoupled, as in AdamW")
+    dropout: float = setting(0.0, "before the layers along syllables; below 1")
+    side_weight: float = setting(0.1, "of the losses for the side tasks")
 
     def __post_init__(self) -> None:
         if self.step_layers > 8 or self.dropout >= 1:
@@ -43,12 +43,31 @@ class Batch(NamedTuple):
     classes: np.ndarray
 
 
+def dealt(
+    sizes: np.ndarray, rows: int, rng: np.random.Generator
+) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
+    """Utterances of `sizes` syllables, shuffled into groups that `pack` can fit in `rows`.
+
+    For each: the share of all that came before it, its syllables' numbers, and its sizes.
+    """
+    groups: list[list[int]] = []
+    free, starts = 0, np.cumsum(sizes) - sizes
+    for item in rng.permutation(len(sizes)).tolist():
+        if sizes[item] >= free:
+            groups.append([])
+            free = rows
+        groups[-1].append(item)
+        free -= sizes[item] + 1
+    for number, group in enumerate(groups):
+        chosen = np.concatenate([starts[each] + np.arange(sizes[each]) for each in group])
+        yield number / len(groups), chosen, sizes[group]
+
+
 def pack(inputs: np.ndarray, classes: np.ndarray, sizes: np.ndarray, rows: int) -> Batch:
     """Utterances of `sizes` syllables with a blank before each, padded to `rows` rows."""
     places = np.arange(len(inputs)) + np.repeat(np.arange(len(sizes)), sizes) + 1
-    batch = Batch(
-        np.zeros((rows, *inputs.shape[1:]), np.float32), np.full((rows, classes.shape[1]), IGNORED)
-    )
+    blanks = np.zeros((rows, *inputs.shape[1:]), inputs.dtype)
+    batch = Batch(blanks, np.full((rows, classes.shape[1]), IGNORED))
     batch.inputs[places], batch.classes[places] = inputs, classes
     return batch
 

@@ -45,6 +45,8 @@ def train(
         return tensor.to(precision) if tensor.is_floating_point() else tensor
 
     def drop(values: Array) -> Array:
+        if not settings.dropout:
+            return values
         kept = torch.rand(values.shape, generator=generator, device=on.name) >= settings.dropout
         return values * (kept.to(precision) / (1 - settings.dropout))
 

@@ -1,4 +1,4 @@
-"""From a few men reading sentences, training examples of other voices, rooms and lengths."""
+"""From a few speakers, training examples of other voices, rooms and lengths."""
 
 import numpy as np
 
@@ -14,17 +14,20 @@ from dbnivec.tone.best.contours import (
 
 SPEEDS = (0.88, 1.3)  # faster audio has higher pitch and formants, like a shorter vocal tract
 FEMALE_SHIFT = 0.85  # octaves from a man's usual pitch to a woman's
-LONGEST_CUT = 5  # syllables
+HIGH_VOICE = np.log2(200)  # in octaves; it is moved down where other voices are moved up
+WORD = 4  # syllables, at most, in an utterance that is a word said alone
+CUTS = (2, 5)  # syllables. One cut from a sentence is too slurred to teach how it sounds alone
+SPLIT_WORDS = 0.5  # the share of the words whose syllables are taken singly
 
 
 def perturb_audio(
-    samples: np.ndarray, rate: int, rng: np.random.Generator
+    samples: np.ndarray, rate: int, is_high: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """The audio at another speed, perhaps with echo and noise; and that speed."""
     import soxr
     from scipy.signal import lfilter, oaconvolve
 
-    speed = float(np.exp(rng.uniform(*np.log(SPEEDS))))
+    speed = float(np.exp(rng.uniform(*np.log(SPEEDS)) * (-1 if is_high else 1)))
     samples = soxr.resample(samples, rate * speed, rate, "QQ")
     if rng.random() < 0.3:
         samples = oaconvolve(samples, _room_response(rate, rng))[: len(samples)]
@@ -51,15 +54,34 @@ def jitter(spans: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return spans + np.column_stack([errors[:-1], errors[1:]])
 
 
+def register(contours: Contours) -> np.ndarray:
+    """For each syllable, its utterance's mean pitch in octaves."""
+    return contours.utterance_mean(syllable_mean(contours.points, contours.points[..., OCTAVES]))
+
+
 def cut(sizes: np.ndarray, share: float, longest: int, rng: np.random.Generator) -> np.ndarray:
-    """The sizes after cutting each utterance to at most `longest`, and `share` of them to words."""
+    """The sizes after cutting each utterance to at most `longest`, `share` of the sentences to
+    words, and some words to syllables."""
     pieces = []
     for size in sizes.tolist():
-        to_words = rng.random() < share
+        least, most = (1, 1) if size <= WORD else CUTS
+        if rng.random() >= (SPLIT_WORDS if size <= WORD else share):
+            least = most = longest
         while size:
-            pieces.append(min(size, int(rng.integers(LONGEST_CUT)) + 1 if to_words else longest))
+            piece = min(size, int(rng.integers(least, most + 1)), longest)
+            pieces.append(piece + (size - piece == 1 < piece < longest))
             size -= pieces[-1]
     return np.array(pieces)
+
+
+def at_other_tempos(
+    contours: Contours, are_words: np.ndarray, rng: np.random.Generator
+) -> Contours:
+    """What was cut from a sentence is slowed as a word alone would be. Real words are hurried."""
+    sizes, count = contours.sizes, len(contours.sizes)
+    slower = rng.random(count) / sizes + 0.7 * rng.random(count) * (sizes <= WORD)
+    doublings = np.where(are_words, rng.uniform(-0.6, 0.2, count), slower)
+    return contours._replace(seconds=contours.seconds * contours.per_syllable(2**doublings))
 
 
 def vary_voices(contours: Contours, rng: np.random.Generator) -> Contours:
@@ -69,16 +91,15 @@ def vary_voices(contours: Contours, rng: np.random.Generator) -> Contours:
     def factor(deviation: float) -> np.ndarray:
         return contours.per_syllable(rng.lognormal(0, deviation, count))[:, None]
 
-    level = contours.utterance_mean(syllable_mean(points, points[..., OCTAVES]))[:, None]
-    shifts = FEMALE_SHIFT * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count)
-    register = contours.per_syllable(shifts)
-    points[..., OCTAVES] = level + register[:, None] + factor(0.25) * (points[..., OCTAVES] - level)
+    level = register(contours)[:, None]
+    other_sex = np.where(level[contours.starts, 0] > HIGH_VOICE, -FEMALE_SHIFT, FEMALE_SHIFT)
+    shifts = other_sex * (rng.random(count) < 0.4) + rng.normal(-0.05, 0.1, count)
+    moved = level + contours.per_syllable(shifts)[:, None]
+    points[..., OCTAVES] = moved + factor(0.25) * (points[..., OCTAVES] - level)
     points[..., ENERGY] *= factor(0.15)
     points[..., CEPSTRA] -= contours.utterance_mean(points[..., CEPSTRA].mean(axis=1))[:, None]
     _mask_and_add_noise(points, contours.per_syllable(rng.random(count) > 0.1), rng)
-    # A word said alone is slower than the same word in a sentence.
-    slower = contours.per_syllable(2 ** (rng.random(count) / contours.sizes))
-    return contours._replace(points=points, seconds=contours.seconds * slower * factor(0.15)[:, 0])
+    return contours._replace(points=points, seconds=contours.seconds * factor(0.15)[:, 0])
 
 
 def _mask_and_add_noise(

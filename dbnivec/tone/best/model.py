@@ -6,23 +6,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from dbnivec.audio.disk import Array
 from dbnivec.models.analysis import Analysis
 from dbnivec.models.convnets.syllable_net import SyllableNet
-from dbnivec.models.convnets.syllable_training import (
-    Batch,
-    NetworkSettings,
-    pack,
-    random_net,
-    train_syllable_net,
-)
+from dbnivec.models.convnets.syllable_training import Batch, NetworkSettings, dealt, pack
 from dbnivec.settings import setting
-from dbnivec.tone.best.augment import cut, vary_voices
-from dbnivec.tone.best.citation import citation_forms
+from dbnivec.tone.best.augment import WORD, at_other_tempos, cut, vary_voices
+from dbnivec.tone.best.citation import citation_forms, shorten_thirds
 from dbnivec.tone.best.contours import ContourConstants, Contours, network_inputs, sample_contours
-from dbnivec.tone.text.pinyin import FINALS, INITIALS, TONE_COUNT, Syllable
-from dbnivec.tone.utterances import utterances_of
-
-_INITIALS = ("", *INITIALS)
+from dbnivec.tone.networks import Losses, targets_of, train_ensemble
+from dbnivec.tone.text.pinyin import Syllable
+from dbnivec.tone.utterances import spans_by_utterance
 
 
 @dataclass(frozen=True)
@@ -30,8 +24,8 @@ class BestSettings:
     networks: int = setting(4, "trained apart; their probabilities are averaged", least=1)
     copies: int = setting(7, "perturbed copies of the audio: speed, echo and noise")
     vary_voices: bool = setting(True, "vary register, pitch range and tempo in every epoch")
-    cut_share: float = setting(0.1, "of the utterances, cut into words in every epoch")
-    citation_share: float = setting(0.03, "synthetic lone syllables for each real syllable")
+    cut_share: float = setting(0.1, "of the sentences, cut into words in every epoch")
+    citation_share: float = setting(0.03, "synthetic lone syllables, and as many words, a syllable")
     network: NetworkSettings = field(default_factory=NetworkSettings)
 
 
@@ -45,32 +39,18 @@ class ContourModel:
 
     def probabilities(self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray) -> np.ndarray:
         """syllables x tones."""
-        return self.analyse(mfccs, pitch, spans).probabilities
+        return np.vstack([each.probabilities for each in self.analyses(mfccs, pitch, spans)])
 
-    def analyse(self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray) -> Analysis:
-        """The embedding is what the networks' heads take."""
-        starts = [part.start for part in utterances_of(mfccs)]
-        groups = np.split(spans, np.searchsorted(spans.mean(axis=1), starts))
-        parts = []
-        for own in filter(len, groups):
-            near = slice(max(0, own[0, 0] - 1), own[-1, 1] + 1)
-            parts.append(self._analyse_utterance(mfccs[near], pitch[near], own - near.start))
-        return Analysis(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _analyse_utterance(
-        self, mfccs: np.ndarray, pitch: np.ndarray, spans: np.ndarray
-    ) -> Analysis:
-        contours = sample_contours(mfccs, pitch, spans, self.frame_seconds)
-        inputs = network_inputs(contours, self.constants)
-        members = []
-        for net in self._float32_nets:
-            embedding = net.embed(inputs)
-            members.append(Analysis(embedding, net.probabilities(embedding)))
-        return Analysis.averaged(members)
+    def analyses(self, mfccs: Array, pitch: np.ndarray, spans: np.ndarray) -> Iterator[Analysis]:
+        """One for each utterance of a recording."""
+        for near, own in spans_by_utterance(mfccs, spans, margin=1):
+            contours = sample_contours(mfccs[near], pitch[near], own, self.frame_seconds)
+            inputs = network_inputs(contours, self.constants)
+            yield Analysis.averaged([net.analyse(inputs) for net in self._float32_nets])
 
     @cached_property
     def _float32_nets(self) -> list[SyllableNet]:
-        return [net.converted(lambda array: array.astype(np.float32)) for net in self.nets]
+        return [net.astype(np.float32) for net in self.nets]
 
 
 def train_contour_model(
@@ -80,22 +60,12 @@ def train_contour_model(
     settings: BestSettings,
     seed: int,
     device: str = "cpu",
-) -> tuple[ContourModel, dict[str, list[list[float]]]]:
-    """Each of `copies` holds all the `syllables`. Initials and finals are targets, never inputs."""
-    classes = np.array(
-        [(each.tone, _INITIALS.index(each.initial), FINALS.index(each.final)) for each in syllables]
-    )
-    constants = ContourConstants()
-    _, steps, features = network_inputs(_excerpts(copies[0], [0], np.ones(1, int)), constants).shape
-    sides, rng = (len(_INITIALS), len(FINALS)), np.random.default_rng(seed)
-    epoch = partial(_batches, copies, classes, settings, constants, rng)
-    nets, losses = [], []
-    for own_seed in rng.integers(2**31, size=settings.networks).tolist():
-        start = random_net(steps, features, TONE_COUNT, settings.network, own_seed)
-        net, loss = train_syllable_net(start, epoch, sides, settings.network, own_seed, device)
-        nets.append(net.converted(lambda array: array.astype(np.float16)))
-        losses.append(loss)
-    return ContourModel(frame_seconds, tuple(nets), constants), {"loss": losses}
+) -> tuple[ContourModel, Losses]:
+    """Each of `copies` holds all the `syllables`."""
+    constants, rng = ContourConstants(), np.random.default_rng(seed)
+    epoch = partial(_batches, copies, targets_of(syllables), settings, constants, rng)
+    nets, losses = train_ensemble(epoch, settings.networks, settings.network, rng, device)
+    return ContourModel(frame_seconds, nets, constants), losses
 
 
 def _batches(
@@ -107,38 +77,26 @@ def _batches(
 ) -> Iterator[tuple[float, Batch]]:
     """One epoch: every utterance once, whole or in pieces, each batch from any one copy."""
     rows = settings.network.batch_size
-    lone = int(min(settings.citation_share, 0.25) * rows)
+    lone = int(min(settings.citation_share, 0.1) * rows)
     sizes = cut(copies[0].sizes, settings.cut_share, rows // 4, rng)
-    starts, order = np.cumsum(sizes) - sizes, rng.permutation(len(sizes))
-    groups = _grouped(order, sizes + 1, rows - 2 * lone)  # each piece brings a blank row
-    for number, group in enumerate(groups):
+    in_words = np.repeat(copies[0].sizes <= WORD, copies[0].sizes)
+    for done, chosen, own in dealt(sizes, rows - 5 * lone, rng):  # with blanks, 2 + 3 rows each
         source = copies[int(rng.integers(len(copies)))]
-        chosen = np.concatenate([starts[each] + np.arange(sizes[each]) for each in group])
-        contours, targets = _excerpts(source, chosen, sizes[group]), classes[chosen]
-        if lone:
-            templates = rng.integers(len(classes), size=lone)
-            synthetic, tones = citation_forms(source, templates, rng)
+        contours, targets = _excerpts(source, chosen, own), classes[chosen]
+        contours = at_other_tempos(contours, in_words[chosen[contours.starts]], rng)
+        are_lone = in_words[chosen] & np.repeat(own == 1, own)
+        shorten_thirds(contours, are_lone & (targets[:, 0] == 3), rng)
+        for size in (1, 2) if lone else ():
+            templates = (rng.integers(len(classes) - 1, size=(lone, 1)) + np.arange(size)).ravel()
+            synthetic, tones = citation_forms(source, templates, size, rng)
             contours = Contours.joined([synthetic, contours])
             targets = np.vstack([np.column_stack([tones, classes[templates, 1:]]), targets])
         if settings.vary_voices:
             contours = vary_voices(contours, rng)
         inputs = network_inputs(contours, constants)
-        yield number / len(groups), pack(inputs, targets, contours.sizes, rows)
+        yield done, pack(inputs, targets, contours.sizes, rows)
 
 
-def _grouped(order: np.ndarray, sizes: np.ndarray, capacity: int) -> list[list[int]]:
-    """The items in `order`, in groups whose `sizes` add up to at most `capacity`."""
-    groups: list[list[int]] = []
-    free = 0
-    for item in order.tolist():
-        if sizes[item] > free:
-            groups.append([])
-            free = capacity
-        groups[-1].append(item)
-        free -= sizes[item]
-    return groups
-
-
-def _excerpts(source: Contours, chosen: Sequence[int] | np.ndarray, sizes: np.ndarray) -> Contours:
+def _excerpts(source: Contours, chosen: np.ndarray, sizes: np.ndarray) -> Contours:
     points = source.points[chosen].astype(np.float32)
     return Contours(points, source.seconds[chosen], source.pauses[chosen], sizes)
