@@ -17,6 +17,12 @@ from benchmarks.harness import HEADER, Bench
 from dbnivec.errors import reported
 
 GROUPS = [module.name for module in pkgutil.iter_modules(rows.__path__)]
+AVX2 = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
 def arguments() -> argparse.Namespace:
@@ -27,6 +33,7 @@ def arguments() -> argparse.Namespace:
     add("--rows", default=",".join(GROUPS), help="groups of rows (default: %(default)s)")
     add("--work", type=Path, default=Path("exp/benchmarks"), help="(default: %(default)s)")
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu is for a busy machine")
+    add("--avx2", action="store_true", help="hold both sides' programs to AVX2 in rows with Kaldi")
     args = parser.parse_args()
     if unknown := set(args.rows.split(",")) - set(GROUPS):
         parser.error(f"unknown rows {', '.join(unknown)}; choose from {', '.join(GROUPS)}")
@@ -50,6 +57,9 @@ def hardware() -> str:
 
 def main() -> None:
     args = arguments()
+    if args.avx2:
+        os.environ |= AVX2
+        print("Kaldi's programs and our commands are held to AVX2.")
     work = args.work.resolve() / f"scale{args.scale:g}"
     work.mkdir(parents=True, exist_ok=True)
     bench = Bench(args.corpora.resolve(), work, args.scale, args.clock)

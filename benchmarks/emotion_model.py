@@ -17,7 +17,7 @@ import soxr
 import dbnivec
 from dbnivec import audio
 from dbnivec.audio import FULL_SCALE, SAMPLE_RATE
-from dbnivec.emotion.everyday import READING
+from dbnivec.emotion.everyday import COMMON, READING
 from dbnivec.errors import NoSpeech, reported
 from dbnivec.evaluation.scores import accuracies
 from dbnivec.features.degradation import band_limited, with_noise
@@ -26,7 +26,7 @@ from dbnivec.kaldi.lists import read_list
 from dbnivec.pipeline.data import read_corpus_lists
 from dbnivec.storage.bundle import NO_SPEECH
 
-FOUR = ("angry", "happy", "neutral", "sad")
+HALVES = (f"{READING}1", f"{READING}2")  # of the languages; the first served the design
 WITH_VOICES = ("city", "coffee-shop")  # backgrounds that are not free of speech
 Change = Callable[[np.ndarray], np.ndarray]
 Scores = dict[str, float]
@@ -68,7 +68,7 @@ def answer(found: Scores, among: Sequence[str] = ()) -> str:
 
 
 def ua(utterances: Sequence[Utterance], found: Sequence[Scores]) -> float:
-    answers = np.array([answer(each, FOUR) for each in found])
+    answers = np.array([answer(each, COMMON) for each in found])
     return accuracies(np.array([each.label for each in utterances]), answers)["ua"]
 
 
@@ -80,7 +80,7 @@ def corpus_figures(
     model: Any, utterances: list[Utterance], changed: dict[str, Change], limit: int
 ) -> Iterator[tuple[str, float]]:
     scored = sorted({each.speaker for each in utterances})[1::2]
-    own = [each for each in utterances if each.speaker in scored and each.label in FOUR]
+    own = [each for each in utterances if each.speaker in scored and each.label in COMMON]
     own, waves = zip(*read_waves(own), strict=True)
     found = [scores(model, wave) for wave in waves]
     right = np.mean([answer(x) == each.label for x, each in zip(found, own, strict=True)])
@@ -103,7 +103,7 @@ def main(work: Path, corpora: Path, bundle: str, limit: int, skip: list[str]) ->
         folds[utt2fold[each.id].removeprefix("fold-")].append(each)
     ambience = {x.stem: audio.load(x) for x in audio.find_audio(corpora / "noise/ambience")}
     changed, table = changes(np.concatenate(list(ambience.values()))), defaultdict(list)
-    names = sorted(folds.keys() - {"train", READING, *skip})
+    names = sorted(folds.keys() - {*HALVES, *skip})
     for name in names:
         model = dbnivec.load(bundle.format(fold=f"fold-{name}"))
         for row, figure in corpus_figures(model, folds[name], changed, limit):
@@ -112,8 +112,10 @@ def main(work: Path, corpora: Path, bundle: str, limit: int, skip: list[str]) ->
     for row, figures in table.items():
         print(f"| {row} | {' | '.join(f'{x:.1f}' for x in [*figures, np.mean(figures)])} |")
 
-    model, piece = dbnivec.load(bundle.format(fold=f"fold-{READING}")), 5 * SAMPLE_RATE
-    reading = [scores(model, wave) for _, wave in read_waves(folds[READING])]
+    reading, piece = [], 5 * SAMPLE_RATE
+    for half in HALVES:
+        model = dbnivec.load(bundle.format(fold=f"fold-{half}"))
+        reading.append([scores(model, wave) for _, wave in read_waves(folds[half])])
     sounds = [scores(model, audio.load(x)) for x in audio.find_audio(corpora / "noise/esc10")]
     backgrounds = [
         scores(model, wave[start : start + piece])
@@ -123,8 +125,9 @@ def main(work: Path, corpora: Path, bundle: str, limit: int, skip: list[str]) ->
     ]
     print("\n| audio | clips | answered | per cent |\n|---|---:|---|---:|")
     for name, found, label in (
-        ("plain reading in languages left out", reading, "neutral"),
-        ("the same", reading, NO_SPEECH),
+        ("plain reading in languages left out", reading[0] + reading[1], "neutral"),
+        ("the same", reading[0] + reading[1], NO_SPEECH),
+        ("the half of them that served no design", reading[1], "neutral"),
         ("dogs, rain, engines and other sounds", sounds, NO_SPEECH),
         ("backgrounds without voices", backgrounds, NO_SPEECH),
     ):

@@ -25,7 +25,9 @@ EAST_ASIAN = {"gb18030": ["gb2312", "cp950"], "cp950": ["cp950"], "cp949": ["euc
 # In Western text, accented letters and signs stand among plain ones.
 _WESTERN = re.compile(r"(?<![^\0-\x7f])([À-ÏÑ-ÜßŒà-ïñ-üœ]{1,2}|[\xa0£§©«®°±´µ»×¡¿–—‘’“”„•…€™])")
 # Read as Chinese, an accent swallows the next letter, and leaves a lone character in the word.
-_SWALLOWED = re.compile(r"(?<![^\0-\x7f])[一-힣][a-z]|[A-Za-z][一-힣](?!\S)")
+_SWALLOWED = (
+    r"(?<![^\0-\x7f])[一-힣][a-z]|[A-Za-z][一-힣](?!\S)"  # slow to compile
+)
 
 _FORMULA = re.compile(r"^(?=[=@]|[+-](?![\d.]*$))")
 
@@ -76,7 +78,7 @@ def _looks_like_text(text: str, encoding: str) -> bool:
         accented, plain = sum(map(str.isalpha, foreign)), len(re.findall("[A-Za-z]", words))
         return 0.9 * len(foreign) <= usual and accented <= plain
     everyday = set().union(*map(_everyday_characters, EAST_ASIAN[encoding]))
-    usual = sum(each in everyday for each in foreign) - len(_SWALLOWED.findall(words))
+    usual = sum(each in everyday for each in foreign) - len(re.findall(_SWALLOWED, words))
     # Half of GBK's characters read as Hangul, and the rest as Hanja, which Korean seldom has.
     return (0.95 if encoding == "cp949" else 0.75) * len(foreign) <= usual
 

@@ -28,7 +28,7 @@ def run(bench: Bench) -> Iterator[Row]:
         yield rows[-1]
     failed = Agreement("failed checks", sum(not row.agreement.holds for row in rows), 0)
     kaldi, ours = sum(row.peer_seconds for row in rows), sum(row.our_seconds for row in rows)
-    yield Row("audio to i-vectors (the five rows above)", "Kaldi", kaldi, ours, 8, failed)
+    yield Row("audio to i-vectors (the five rows above)", "Kaldi", kaldi, ours, 16, failed)
 
 
 def features(bench: Bench) -> Row:

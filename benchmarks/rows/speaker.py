@@ -39,4 +39,4 @@ def run(bench: Bench) -> Iterator[Row]:
         *(bench.work / name for name in [*job.values(), "sid_our.ie", "sid_kaldi.ie"])
     )
     work = f"T and extraction, 512 x 400, {ITERS} iterations on {count} utterances"
-    yield Row(work, "Kaldi", kaldi, ours, 2, check)
+    yield Row(work, "Kaldi", kaldi, ours, 8, check)

@@ -44,7 +44,7 @@ def run(bench: Bench) -> Iterator[Row]:
     behind = ua["ivector"] - np.mean([ua[name] for name in DBNS])
     check = Agreement("UA of `ivector` less the DBNs' mean", behind, 1 if bench.scale >= 1 else 5)
     title = f"CREMA-D's whole table, {cores()} cores"
-    yield Row(title, "PyTorch loops, DBN epochs only", _loops(bench, exp), ours, 1.25, check)
+    yield Row(title, "PyTorch loops, DBN epochs only", _loops(bench, exp), ours, 2.5, check)
 
 
 def _loops(bench: Bench, exp: Path) -> float:

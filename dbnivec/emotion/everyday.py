@@ -12,12 +12,13 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from dbnivec.errors import InputError
+from dbnivec.models.standardiser import column_scales
 from dbnivec.models.svm.calibration import fit_scale
 from dbnivec.models.svm.classifiers import LinearSvm
 from dbnivec.settings import setting
 
 READING = "reading"  # the name of the corpus of plain reading, whose `speakers` are languages
-DEVIATION_FLOOR = 0.1  # of the median deviation, so that a nearly constant column cannot decide
+COMMON = ("angry", "happy", "neutral", "sad")  # in everyday speech, so they set the confidence
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,9 @@ class HeadSettings:
     """Weights of squared errors; that of the labelled utterances is 1."""
 
     ridge: float = setting(6e-4, "of the weights, for vectors of total variance 1", least=1e-9)
-    between_speakers: float = setting(0.3, "of each speaker's mean error; the rest of it has 1")
-    readers: float = setting(0.7, "of the differences between readers")
-    reading_is_neutral: float = setting(0.01, "of their mean; with more, the unknown is neutral")
-    copies: float = setting(16.0, "of what degrading a recording changes")
+    readers: float = setting(0.3, "of the differences between readers")
+    reading_is_neutral: float = setting(0.025, "of their mean; with more, the unknown is neutral")
+    copies: float = setting(4.0, "of what degrading a recording changes")
     neutral_share: float = setting(0.8, "of the reading in held-out languages that is neutral")
 
 
@@ -48,9 +48,7 @@ def train_head(examples: Examples, classes: Sequence[str], settings: HeadSetting
     languages = np.unique(speakers[reading])
     if min(len(names), len(languages)) < 2 or "neutral" not in classes:
         raise InputError("training needs two emotion corpora, two languages and the class neutral")
-    neutral, deviations = classes.index("neutral"), vectors.std(0)
-    scales = 1 / (deviations + DEVIATION_FLOOR * np.median(deviations) + 1e-9)
-    scales /= np.linalg.norm(deviations * scales)
+    neutral, scales = classes.index("neutral"), column_scales(vectors)
 
     def fit(used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centre, rows, targets = _regression(examples, used, len(classes), neutral, settings)
@@ -65,8 +63,9 @@ def train_head(examples: Examples, classes: Sequence[str], settings: HeadSetting
         scores[held_out] = vectors[held_out] @ weights.T + biases
     behind = np.delete(scores[reading], neutral, axis=1).max(1) - scores[reading, neutral]
     shift = np.quantile(behind, settings.neutral_share) * (np.arange(len(classes)) == neutral)
-    _, corpus, sizes = np.unique(corpora[~reading], return_inverse=True, return_counts=True)
-    scale, _ = fit_scale(scores[~reading] + shift, labels[~reading], 1 / sizes[corpus])
+    common = ~reading & np.isin(classes, COMMON)[labels]
+    _, corpus, sizes = np.unique(corpora[common], return_inverse=True, return_counts=True)
+    scale, _ = fit_scale(scores[common] + shift, labels[common], 1 / sizes[corpus])
     weights, biases = fit(np.ones(len(vectors), bool))
     weights, biases = scale * weights, scale * (biases + shift)
     return LinearSvm(len(classes), np.arange(len(classes)), weights, biases, 1 / settings.ridge)
@@ -83,9 +82,6 @@ def _regression(
     centre, mean_target = importance @ vectors, importance @ targets
     for values, mean in (vectors, centre), (targets, mean_target):
         values -= mean
-        for own in (speakers == each for each in np.unique(speakers)):
-            own_mean = importance[own] @ values[own] / importance[own].sum()
-            values[own] -= (1 - settings.between_speakers**0.5) * own_mean
         values *= np.sqrt(importance)[:, None]
 
     readers, changes = examples.vectors[used & reading], examples.changes[used[examples.changed]]

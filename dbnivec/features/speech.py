@@ -22,6 +22,7 @@ BLOCK = 1024  # frames that are read at a time, at most
 PIECE = 32  # frames that run at a time, so that `require_speech` can stop early
 LEVEL_FRAMES = 5  # so many reach a level, so a click does not set it
 FAINT = 0.1  # of the level; a frame below it is never loud
+PADDING = 0.1  # seconds
 KALDI_FRAMING = MfccSettings()
 
 
@@ -40,6 +41,7 @@ class SpeechDetector:
     slow_speed: float = setting(0.6, "a sound that fails is tried at this speed", least=0.1)
     slow_sure: float = setting(0.9, "and must then have this probability")
     slow_frames: int = setting(10, "for so many frames in a row", least=1)
+    brief: float = setting(1.0, "seconds; so short a clip is also tried amid silence", absent=1.0)
     margin: float = setting(0.15, "seconds that `best` and `pretrained` keep beside speech")
     speech_level: float = setting(0.1, "of full scale; they get it at this level", least=1e-3)
 
@@ -86,6 +88,14 @@ def speech_spans(samples: Array, rate: float, detector: Detector) -> np.ndarray:
     """
     if isinstance(detector, VoicingCheck):  # it cannot tell where
         detector = SpeechDetector()
+    spans = _spans(samples, rate, detector)
+    if len(spans) or not 0 < len(samples) <= detector.brief * rate or not detector.enabled:
+        return spans
+    padding = int(PADDING * rate)  # a syllable that is cut closely has no dips beside it
+    return (_spans(np.pad(samples[:], padding), rate, detector) - padding).clip(0, len(samples))
+
+
+def _spans(samples: Array, rate: float, detector: SpeechDetector) -> np.ndarray:
     sounding, sure = np.fromiter(_frames(samples, rate, detector), (bool, 2)).T
     sounds = runs(sounding)
     spans = sounds * FRAME * int(rate) // SAMPLE_RATE

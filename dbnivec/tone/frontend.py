@@ -8,18 +8,16 @@ import numpy as np
 from dbnivec.audio.disk import Array, collected
 from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings, mfcc, num_frames
-from dbnivec.features.pitch import VOICED, PitchSettings, pitch
+from dbnivec.features.pitch import PitchSettings, pitch
 from dbnivec.features.speech import (
     Detector,
     SpeechDetector,
-    VoicingCheck,
     require_speech,
     speech_spans,
 )
 from dbnivec.tone.annotations import Interval
 from dbnivec.tone.utterances import utterances
 
-SYLLABLE_SECONDS = 1.0  # the detector misses a syllable cut this closely, so a voice will do
 LEVEL_QUANTILE = 0.75  # of the power of the frames of speech
 HEADROOM = 20.0  # times that level: speech hardly ever has more power, and a click or a beep may
 
@@ -34,7 +32,7 @@ def frame_features(
     samples: Array, framing: MfccSettings, tracking: PitchSettings, detector: Detector
 ) -> Frames:
     """A long recording is read an utterance at a time. Raises NoSpeech."""
-    shift, spans = framing.window_shift, _speech_spans(samples, framing, tracking, detector)
+    shift, spans = framing.window_shift, _speech_spans(samples, framing.sample_frequency, detector)
     speech = np.full(num_frames(len(samples), framing), spans is None)
     for start, end in [] if spans is None else spans // shift:
         speech[start:end] = True
@@ -57,17 +55,12 @@ def frame_features(
     return Frames(collected(map(cepstra, parts), "the recording"), tracks, speech)
 
 
-def _speech_spans(
-    samples: Array, framing: MfccSettings, tracking: PitchSettings, detector: Detector
-) -> np.ndarray | None:
+def _speech_spans(samples: Array, rate: float, detector: Detector) -> np.ndarray | None:
     """In samples; None if there is speech, but no telling where. Raises NoSpeech."""
-    rate = framing.sample_frequency
-    if isinstance(detector, SpeechDetector) and detector.enabled:
-        if len(spans := speech_spans(samples, rate, detector)):
-            return spans
-        if len(samples) <= SYLLABLE_SECONDS * rate:
-            detector = VoicingCheck(tracking, VOICED, SYLLABLE_SECONDS)
-    require_speech(samples[:], rate, detector)
+    can_tell = isinstance(detector, SpeechDetector) and detector.enabled
+    if can_tell and len(spans := speech_spans(samples, rate, detector)):
+        return spans
+    require_speech(samples, rate, detector)
     return None
 
 

@@ -18,7 +18,7 @@ stage 2 shrink_encoder.py exp/small/final.encoder
 # The two models differ only in their encoder, and in how much reading they call neutral.
 for model in emotion emotion-large; do
   encoder=(--small-encoder exp/small/final.encoder) neutral=0.79
-  [ $model = emotion ] || encoder=() neutral=0.83
+  [ $model = emotion ] || encoder=() neutral=0.82
   dir=exp/$model
   stage 3 02_run_encoder.py ${encoder[@]+"${encoder[@]}"} data/shards/{shard} $dir/shards/{shard}.scp
   stage 3 02_run_encoder.py ${encoder[@]+"${encoder[@]}"} data/copies $dir/copies.scp

@@ -34,6 +34,7 @@ SOUNDS = {
     "music": music(),
     "room tone": soxr.resample(np.random.default_rng(0).normal(0, 20, 6000), 2000, RATE),
     "one voiced frame": np.pad(note(150, 0.03), RATE),
+    "a brief buzz": note(120, 0.5),
     "nothing": np.zeros(0),
 }
 
@@ -103,3 +104,12 @@ def test_real_speech_is_kept_and_real_noise_is_not(corpora):
 
     assert share("cremad/**/*_ANG_HI.opus", 4) == share("cremad/**/*_SAD_LO.opus", 4) == 1
     assert share("noise/esc10/*/*.opus", 5) < 0.2
+
+
+def test_a_syllable_that_is_cut_closely_is_speech(corpora):
+    found = []
+    for path in audio.find_audio(corpora / "mandarin_words/chenwang")[::20]:
+        samples = audio.load(path)
+        loud = np.flatnonzero(abs(samples) > 0.05 * abs(samples).max())
+        found.append(has_speech(samples[loud[0] : loud[-1]]))
+    assert np.mean(found) > 0.95

@@ -47,7 +47,7 @@ def test_one_command_makes_both_models_and_each_fold_leaves_a_corpus_out(voices,
         return set(read_list(work / f"data/folds/{fold}/train/utt2spk").values())
 
     assert trained_on("all") - trained_on("fold-emodb") == {"emodb-03"}
-    assert trained_on("all") - trained_on("fold-reading") == {"reading-b", "reading-d"}
+    assert trained_on("all") - trained_on("fold-reading2") == {"reading-b", "reading-d"}
     unseen = [each for each in voices[2::4] if each[1] == "voice2"]
     for name in ("emotion/model", "emotion/fold-emodb/model", "emotion-large/model"):
         model = library.load(work / "exp" / name)

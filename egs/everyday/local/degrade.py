@@ -19,7 +19,7 @@ def main(
     data: Path = reads_audio(),
     copies: Path = writes("a data dir", *AUDIO_LISTS, "spk2utt", "wav/*.wav"),
     corpus: Path | None = reads(f"holds {NOISE}", files=lambda p: audio.find_audio(p / NOISE)),
-    every: int = option(7, "one utterance in so many is copied"),
+    every: int = option(3, "one utterance in so many is copied"),
     seed: int = SEED,
 ) -> None:
     noises = [audio.load(path) for path in audio.find_audio((corpus or Path()) / NOISE)]

@@ -25,8 +25,8 @@ def list_corpus(folder: Path, exp: Experiment) -> Corpus:
                 utterances.append(replace(each, id=key, speaker=f"{name}-{each.speaker}"))
                 folds[key] = f"-{name}"
     reading = _reading(folder / "commonvoice_world")
-    held_out = sorted({each.speaker for each in reading})[1::2]
-    folds |= {each.id: f"-{READING}" if each.speaker in held_out else "train" for each in reading}
+    languages = sorted({each.speaker for each in reading})
+    folds |= {each.id: f"-{READING}{languages.index(each.speaker) % 2 + 1}" for each in reading}
     return Corpus("+".join(CORPORA), utterances + reading, folds=folds)
 
 

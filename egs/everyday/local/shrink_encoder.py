@@ -10,7 +10,7 @@ from dbnivec.storage import store
 @step()
 def main(
     encoder: Path = writes("final.encoder"),
-    model: str = option("openai/whisper-tiny", "a name on the model hub, or a folder"),
+    model: str = option("openai/whisper-base", "a name on the model hub, or a folder"),
     layers: int = option(3, "that are kept"),
     first_read: int = option(1, "the embedding is from this layer on, counting from 0"),
 ) -> None:
