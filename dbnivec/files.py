@@ -25,9 +25,7 @@ EAST_ASIAN = {"gb18030": ["gb2312", "cp950"], "cp950": ["cp950"], "cp949": ["euc
 # In Western text, accented letters and signs stand among plain ones.
 _WESTERN = re.compile(r"(?<![^\0-\x7f])([À-ÏÑ-ÜßŒà-ïñ-üœ]{1,2}|[\xa0£§©«®°±´µ»×¡¿–—‘’“”„•…€™])")
 # Read as Chinese, an accent swallows the next letter, and leaves a lone character in the word.
-_SWALLOWED = (
-    r"(?<![^\0-\x7f])[一-힣][a-z]|[A-Za-z][一-힣](?!\S)"  # slow to compile
-)
+_SWALLOWED = r"(?<![^\0-\x7f])[一-힣][a-z]|[A-Za-z][一-힣](?!\S)"  # slow to compile
 
 _FORMULA = re.compile(r"^(?=[=@]|[+-](?![\d.]*$))")
 

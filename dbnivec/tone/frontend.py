@@ -8,10 +8,11 @@ import numpy as np
 from dbnivec.audio.disk import Array, collected
 from dbnivec.errors import NoSpeech
 from dbnivec.features.mfcc import MfccSettings, mfcc, num_frames
-from dbnivec.features.pitch import PitchSettings, pitch
+from dbnivec.features.pitch import VOICED, PitchSettings, pitch
 from dbnivec.features.speech import (
     Detector,
     SpeechDetector,
+    VoicingCheck,
     require_speech,
     speech_spans,
 )
@@ -32,7 +33,8 @@ def frame_features(
     samples: Array, framing: MfccSettings, tracking: PitchSettings, detector: Detector
 ) -> Frames:
     """A long recording is read an utterance at a time. Raises NoSpeech."""
-    shift, spans = framing.window_shift, _speech_spans(samples, framing.sample_frequency, detector)
+    shift = framing.window_shift
+    spans = _speech_spans(samples, framing.sample_frequency, tracking, detector)
     speech = np.full(num_frames(len(samples), framing), spans is None)
     for start, end in [] if spans is None else spans // shift:
         speech[start:end] = True
@@ -55,11 +57,15 @@ def frame_features(
     return Frames(collected(map(cepstra, parts), "the recording"), tracks, speech)
 
 
-def _speech_spans(samples: Array, rate: float, detector: Detector) -> np.ndarray | None:
+def _speech_spans(
+    samples: Array, rate: float, tracking: PitchSettings, detector: Detector
+) -> np.ndarray | None:
     """In samples; None if there is speech, but no telling where. Raises NoSpeech."""
-    can_tell = isinstance(detector, SpeechDetector) and detector.enabled
-    if can_tell and len(spans := speech_spans(samples, rate, detector)):
-        return spans
+    if isinstance(detector, SpeechDetector) and detector.enabled:
+        if len(spans := speech_spans(samples, rate, detector)):
+            return spans
+        if len(samples) <= detector.brief * rate:  # it misses many a high vowel by itself
+            detector = VoicingCheck(tracking, VOICED, detector.brief)
     require_speech(samples, rate, detector)
     return None
 

@@ -57,7 +57,7 @@ def awkward_answers(model):
     "name",
     [
         "format2/first_shipped",
-        "format1/first_shipped_tone",
+        "format1/tone_first_shipped",
         "format1/tone_pa_svm",
         "format1/emotion_dbn",
         "tone",

@@ -26,7 +26,7 @@ def test_without_a_class_in_common_it_is_logistic_regression(monkeypatch):
     rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2], 20)
     vectors = (rng.normal(size=(60, 8)) + np.eye(8)[labels]) * rng.uniform(1, 9, 8) + 5
     examples = Examples(vectors, rng.dirichlet([1, 1], 60), labels)
-    monkeypatch.setattr(adaptation, "DEVIATION_FLOOR", 0)
+    monkeypatch.setattr("dbnivec.models.standardiser.DEVIATION_FLOOR", 0)
     found = fit_adapter(examples, ["x", "y"], ["a", "b", "c"], balanced=True)
     scaled = (vectors - vectors.mean(0)) / vectors.std(0) / np.sqrt(8 * adaptation.PENALTY)
     scaled = np.column_stack([scaled, np.ones(60)])  # the biases are penalised too
