@@ -6,6 +6,7 @@ import torch
 from dbnivec.models.whisper import Affine
 
 OUTLIER = 12.0  # activities are mostly below this, but in a few steps some reach hundreds
+ROWS = 16  # oneDNN compiles and keeps a kernel for every shape, so rows come in multiples of this
 
 
 class FloatLinear:
@@ -48,7 +49,9 @@ class IntegerLinear:
         zero = int(depth / size) + 1
         levels = rows * (1 / size)
         levels += zero + 0.49
-        inputs = torch.from_numpy(levels.astype(np.uint8)), size, zero
+        padded = np.zeros((len(rows) + -len(rows) % ROWS, rows.shape[1]), np.uint8)
+        padded[: len(rows)] = levels
+        inputs = torch.from_numpy(padded), size, zero
         weights = self.steps, self.step_sizes, self.zeros, biases
         outputs = 1.0, 0, torch.float32, activation, (), "none"
-        return torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *outputs).numpy()
+        return torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *outputs).numpy()[: len(rows)]

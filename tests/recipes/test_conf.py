@@ -56,13 +56,23 @@ def test_a_wrong_setting_is_refused(text, message):
         parse(defaults("emotion"), text, "my.toml", "emotion")
 
 
+EARLIER_TONE_NETWORK = [
+    f"best.network.{each}"
+    for each in (
+        *("step_channels=96", "epochs=36", "learning_rate=0.003"),
+        *("weight_decay=0.05", "dropout=0.1", "side_weight=0.3"),
+    )
+]
+
+
 @pytest.mark.parametrize("paper", ["emotion", "tone"])
 def test_the_settings_that_version_0_1_saved_for_the_demo(paper):
     saved, today = (
         ROOT / f"tests/recipes/release/{paper}.toml",
         ROOT / f"egs/demo/conf/{paper}.toml",
     )
-    assert configure(defaults(paper), [saved], []) == configure(defaults(paper), [today], [])
+    earlier = EARLIER_TONE_NETWORK if paper == "tone" else []
+    assert configure(defaults(paper), [saved], []) == configure(defaults(paper), [today], earlier)
 
 
 def test_kaldis_mfcc_conf_reaches_the_front_end_too(tmp_path):
