@@ -52,11 +52,8 @@ def _invert_all(packed: Any, border: Any, pivots: Any, lower: Any, upper: Any) -
             for i in range(top, dim + 1):
                 for k, dot in enumerate(_dots(lower[i], upper[top:], top, i)):
                     if top + k <= i:
-                        store(
-                            upper[top + k],
-                            i,
-                            ((1 if top + k == i else 0) - dot) * load(lower[i], i),
-                        )
+                        identity = 1 if top + k == i else 0
+                        store(upper[top + k], i, (identity - dot) * load(lower[i], i))
         for top in range(0, dim, 4):  # the inverse of L L'
             for i in range(top, dim + 1):
                 rows = packed[i * (i + 1) // 2 :] if i < dim else border

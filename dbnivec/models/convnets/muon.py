@@ -31,9 +31,9 @@ class Muon:
         from torch import no_grad
         from torch.optim.adamw import adamw  # the class would take two seconds to import a compiler
 
-        state = [each.grad for each in self.others], self.means, self.powers, [], self.steps
+        arrays = self.others, [each.grad for each in self.others], self.means, self.powers
         with no_grad():
-            adamw(self.others, *state, lr=rate, weight_decay=self.decay, **ADAM)
+            adamw(*arrays, [], self.steps, lr=rate, weight_decay=self.decay, **ADAM)
         for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
             nesterov = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
             update = orthogonalised(nesterov.to(self.precision))

@@ -69,8 +69,10 @@ def cut(sizes: np.ndarray, share: float, longest: int, rng: np.random.Generator)
             least = most = longest
         while size:
             piece = min(size, int(rng.integers(least, most + 1)), longest)
-            pieces.append(piece + (size - piece == 1 < piece < longest))
-            size -= pieces[-1]
+            if size - piece == 1 and 1 < piece < longest:  # or the last would be left alone
+                piece += 1
+            pieces.append(piece)
+            size -= piece
     return np.array(pieces)
 
 
