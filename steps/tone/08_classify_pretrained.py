@@ -28,8 +28,9 @@ def main(
 
     def probabilities(key: str, spoken: np.ndarray) -> np.ndarray:
         ends = np.cumsum([len(own) for _, own in spans_by_utterance(cepstra[key], spoken, 0)])
-        parts = np.split(table[key][is_spoken(places[key])], ends[:-1])
-        return np.vstack([head.analyse(rows).probabilities for rows in parts])
+        rows, said = table[key], is_spoken(places[key])
+        parts = np.split(rows[said] if said.any() else rows[:1], ends[:-1])  # as `for_spoken` asks
+        return np.vstack([head.analyse(part).probabilities for part in parts])
 
     guess = 1 / len(TONES)
     found = {key: for_spoken(partial(probabilities, key), places[key], guess) for key in places}
