@@ -218,7 +218,7 @@ def main() -> None:
     for voice, fold in ("chenwang", "fold-syllables"), ("yuetan", "fold-words"):
         prompts = list(mandarin_words(args.corpora / "mandarin_words", voice))
         held_out = dbnivec.load(args.folds.format(fold=fold)) if args.folds else model
-        show(voice, accuracy(held_out, prompts))
+        show(voice if args.folds else f"{voice} (not held out)", accuracy(held_out, prompts))
     for voice in "35":
         show(f"gcin-voice {voice}.ogg", accuracy(model, list(gcin_voice(voice))))
 

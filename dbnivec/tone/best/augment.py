@@ -15,7 +15,7 @@ from dbnivec.tone.best.contours import (
 SPEEDS = (0.88, 1.3)  # faster audio has higher pitch and formants, like a shorter vocal tract
 FEMALE_SHIFT = 0.85  # octaves from a man's usual pitch to a woman's
 HIGH_VOICE = np.log2(200)  # in octaves; it is moved down where other voices are moved up
-WORD = 4  # syllables, at most, in an utterance that is a word said alone
+LONGEST_WORD = 4  # syllables, in an utterance that is a word said alone
 CUTS = (2, 5)  # syllables. One cut from a sentence is too slurred to teach how it sounds alone
 SPLIT_WORDS = 0.5  # the share of the words whose syllables are taken singly
 
@@ -64,8 +64,8 @@ def cut(sizes: np.ndarray, share: float, longest: int, rng: np.random.Generator)
     words, and some words to syllables."""
     pieces = []
     for size in sizes.tolist():
-        least, most = (1, 1) if size <= WORD else CUTS
-        if rng.random() >= (SPLIT_WORDS if size <= WORD else share):
+        least, most = (1, 1) if size <= LONGEST_WORD else CUTS
+        if rng.random() >= (SPLIT_WORDS if size <= LONGEST_WORD else share):
             least = most = longest
         while size:
             piece = min(size, int(rng.integers(least, most + 1)), longest)
@@ -81,7 +81,7 @@ def at_other_tempos(
 ) -> Contours:
     """What was cut from a sentence is slowed as a word alone would be. Real words are hurried."""
     sizes, count = contours.sizes, len(contours.sizes)
-    slower = rng.random(count) / sizes + 0.7 * rng.random(count) * (sizes <= WORD)
+    slower = rng.random(count) / sizes + 0.7 * rng.random(count) * (sizes <= LONGEST_WORD)
     doublings = np.where(are_words, rng.uniform(-0.6, 0.2, count), slower)
     return contours._replace(seconds=contours.seconds * contours.per_syllable(2**doublings))
 

@@ -11,7 +11,7 @@ from dbnivec.models.analysis import Analysis
 from dbnivec.models.convnets.syllable_net import SyllableNet
 from dbnivec.models.convnets.syllable_training import Batch, NetworkSettings, dealt, pack
 from dbnivec.settings import setting
-from dbnivec.tone.best.augment import WORD, at_other_tempos, cut, vary_voices
+from dbnivec.tone.best.augment import LONGEST_WORD, at_other_tempos, cut, vary_voices
 from dbnivec.tone.best.citation import citation_forms, shorten_thirds
 from dbnivec.tone.best.contours import ContourConstants, Contours, network_inputs, sample_contours
 from dbnivec.tone.networks import Losses, targets_of, train_ensemble
@@ -79,7 +79,7 @@ def _batches(
     rows = settings.network.batch_size
     lone = int(min(settings.citation_share, 0.1) * rows)
     sizes = cut(copies[0].sizes, settings.cut_share, rows // 4, rng)
-    in_words = np.repeat(copies[0].sizes <= WORD, copies[0].sizes)
+    in_words = np.repeat(copies[0].sizes <= LONGEST_WORD, copies[0].sizes)
     for done, chosen, own in dealt(sizes, rows - 5 * lone, rng):  # with blanks, 2 + 3 rows each
         source = copies[int(rng.integers(len(copies)))]
         contours, targets = _excerpts(source, chosen, own), classes[chosen]

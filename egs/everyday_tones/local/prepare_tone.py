@@ -10,7 +10,7 @@ from dbnivec.pipeline.corpus import Corpus
 from dbnivec.pipeline.experiment import Experiment
 from dbnivec.pipeline.step import load_script
 
-HELD_OUT = {"chenwang": "syllables", "yuetan": "words"}  # each voice's fold
+HELD_OUT = {"chenwang": "-syllables", "yuetan": "-words"}  # each voice's fold
 
 
 def list_corpus(folder: Path, exp: Experiment) -> Corpus:
@@ -20,12 +20,9 @@ def list_corpus(folder: Path, exp: Experiment) -> Corpus:
     utterances = sentences.utterances + [each for each in listed if _settles_its_tone(each.text)]
     # Some readers of sentences are held out too, for choosing the aligner's thresholds.
     readers = sorted({each.speaker for each in sentences.utterances})[::5]
-    folds = HELD_OUT | dict.fromkeys(readers, "syllables")
-    of_utterance = {
-        each.id: f"-{folds[each.speaker]}" for each in utterances if each.speaker in folds
-    }
-    of_utterance = {each.id: "train" for each in utterances} | of_utterance
-    return Corpus("Common Voice zh-CN + mandarin_words", utterances, folds=of_utterance)
+    held_out = HELD_OUT | dict.fromkeys(readers, "-syllables")
+    folds = {each.id: held_out.get(each.speaker, "train") for each in utterances}
+    return Corpus("Common Voice zh-CN + mandarin_words", utterances, folds=folds)
 
 
 def _settles_its_tone(text: str) -> bool:
