@@ -21,7 +21,7 @@ class PretrainedSystem:
 
     def analyse(self, samples: np.ndarray) -> Analysis:
         if self.detector:
-            samples = only_speech(samples, self.detector)
+            samples = only_speech(samples, self.detector, self.detector.context)
         vector = encode(samples, self.encoder)
         if isinstance(self.encoder, EncoderSettings) and len(vector) != self.svm.weights.shape[1]:
             raise InputError(f"{self.encoder.model}: is not the encoder of training; restore it")

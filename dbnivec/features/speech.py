@@ -43,6 +43,9 @@ class SpeechDetector:
     slow_frames: int = setting(10, "for so many frames in a row", least=1)
     brief: float = setting(1.0, "seconds; so short a clip is also tried amid silence", absent=1.0)
     margin: float = setting(0.15, "seconds that `best` and `pretrained` keep beside speech")
+    context: float = setting(
+        1.0, "if not 0, `pretrained` keeps this many, made up with silence", absent=0.0
+    )
     speech_level: float = setting(0.1, "of full scale; they get it at this level", least=1e-3)
 
 
@@ -107,20 +110,29 @@ def _spans(samples: Array, rate: float, detector: SpeechDetector) -> np.ndarray:
     return spans[speech]
 
 
-def only_speech(samples: np.ndarray, detector: SpeechDetector) -> np.ndarray:
+def only_speech(samples: np.ndarray, detector: SpeechDetector, context: float = 0) -> np.ndarray:
     """Audio at 16 kHz without its pauses and other sounds, at one level. Raises NoSpeech.
 
-    A click that falls within the speech is clipped.
+    A click that falls within the speech is clipped. With a `context`, that many seconds stay on
+    each side of the speech, and silence stands in for what the recording lacks of them.
     """
-    margin, kept = int(detector.margin * SAMPLE_RATE), np.zeros(len(samples), bool)
-    for start, end in speech_spans(samples, SAMPLE_RATE, detector):
-        kept[max(0, start - margin) : end + margin] = True
-    if not kept.any():
+    if not len(spans := speech_spans(samples, SAMPLE_RATE, detector)):
         raise _no_speech(samples)
-    speech = samples[kept] - samples[kept].mean()
+    speech = _around(samples, spans, int(detector.margin * SAMPLE_RATE))
+    mean = speech.mean()
+    speech -= mean
     level = np.quantile(speech[: len(speech) // FRAME * FRAME].reshape(-1, FRAME).std(1), 0.9)
+    if reach := int(context * SAMPLE_RATE):
+        speech = _around(np.pad(samples - mean, reach), spans + reach, reach)
     levelled = np.clip(speech * (detector.speech_level / level), -1, 1)
     return (FULL_SCALE * levelled).astype(np.float32)
+
+
+def _around(samples: np.ndarray, spans: np.ndarray, reach: int) -> np.ndarray:
+    kept = np.zeros(len(samples), bool)
+    for start, end in spans:
+        kept[max(0, start - reach) : end + reach] = True
+    return samples[kept]
 
 
 def _is_speech_when_slowed(

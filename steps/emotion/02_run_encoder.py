@@ -29,7 +29,8 @@ def main(
     detector: SpeechDetector = configured(Settings),
 ) -> None:
     def compute(samples: np.ndarray) -> list[np.ndarray]:
-        return [encode(only_speech(at_16_khz(samples, rate), detector), chosen, device)]
+        speech = only_speech(at_16_khz(samples, rate), detector, detector.context)
+        return [encode(speech, chosen, device)]
 
     chosen = store.load(small_encoder, Whisper) if small_encoder else encoder
     write_features(from_audio(read_utterances(data), compute, rate, channel), vectors)

@@ -113,3 +113,13 @@ def test_a_syllable_that_is_cut_closely_is_speech(corpora):
         loud = np.flatnonzero(abs(samples) > 0.05 * abs(samples).max())
         found.append(has_speech(samples[loud[0] : loud[-1]]))
     assert np.mean(found) > 0.95
+
+
+def test_a_context_is_made_up_with_silence_and_leaves_the_level_alone():
+    (start, *_, end), spoken = speech_spans(SPEECH, RATE, DETECTOR).flat, SPEECH - SPEECH.mean()
+    later = np.pad(spoken, 64 * silero.FRAME)
+    found, amid_silence = (only_speech(x, DETECTOR, context=1) for x in (spoken, later))
+    assert start < RATE and len(found) == end - start + 2 * RATE
+    assert len(amid_silence) == pytest.approx(len(found), abs=2 * silero.FRAME)
+    assert amid_silence.std() == pytest.approx(found.std(), rel=0.03)
+    assert found.max() == pytest.approx(only_speech(spoken, DETECTOR).max())
