@@ -70,8 +70,7 @@ class Extractor:
     def extract(self, zeroth: np.ndarray, first: np.ndarray) -> np.ndarray:
         """U x R: the posterior mean of w, from uncentred statistics."""
         ivectors = [np.zeros((0, self.dim))]
-        batches = _batches([(zeroth, first)], self.means, self._whitener, _batch(self.means))
-        for counts, offsets in batches:
+        for counts, offsets in _batches([(zeroth, first)], self.means, self._whitener, BATCH[0]):
             precision, linear = self._subspace.posterior(counts, offsets)
             for packed, column in zip(precision.T, linear.T, strict=True):
                 ivectors.append(np.linalg.solve(unpack(packed), column))
