@@ -65,6 +65,7 @@ def _rows(path: Path, header: list[str], lines: Lines, delimiter: str) -> Lines:
 def _delimited(path: Path, encoding: str | None) -> Iterator[tuple[str, Lines]]:
     """The file as each delimiter would split it."""
     text = read_text(path, encoding)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a cell may hold hours of speech
 
     def lines(delimiter: str) -> Lines:
         reader = csv.reader(io.StringIO(text, ""), delimiter=delimiter, skipinitialspace=True)

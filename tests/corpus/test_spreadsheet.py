@@ -218,3 +218,9 @@ def test_a_workbook(read, tmp_path):
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="not a readable workbook"):
         read_spreadsheet(path, "label")
+
+
+def test_a_cell_may_hold_the_text_of_hours(read):
+    text = " ".join(["ni3 hao3"] * 100_000)
+    found = read(f"path,speaker,text\na/1.wav,s1,{text}\nb/1.wav,s2,好\n", column="text")
+    assert found.utterances[0].text == text

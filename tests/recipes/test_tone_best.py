@@ -8,11 +8,14 @@ import pytest
 import dbnivec
 from benchmarks import tone_model
 from dbnivec import audio
+from dbnivec.kaldi.tables import read_matrices, read_vectors
+from dbnivec.pipeline.archives import write_table
+from dbnivec.pipeline.step import load_step
 from dbnivec.storage.bundle import SHIPPED
 from tests.emotion.encoders import save_whisper
 from tests.recipes.declarations import assert_tasks_need_only_their_inputs
 from tests.recipes.mandarin import SENTENCES, SYLLABLES, TINY, pinyin, record
-from tests.recipes.running import results, rows, run, write_csv
+from tests.recipes.running import ROOT, results, rows, run, write_csv
 
 BEST = """
 best = {networks = 2, copies = 1, network = {step_channels = 16, syllable_channels = 32, \
@@ -44,6 +47,22 @@ def test_it_is_scored_and_exported_and_predict_agrees(system, least, tmp_path, t
     assert len(found) == SYLLABLES
     for each, row in zip(found, rows(work / f"exp/{system}/predictions.tsv"), strict=True):
         assert each["scores"] == pytest.approx({t: float(row[t]) for t in "01234"}, abs=2e-5)
+    if system == "pretrained":
+        assert_an_utterance_without_syllables_is_guessed(work / "exp", tmp_path)
+
+
+def assert_an_utterance_without_syllables_is_guessed(exp, folder):
+    spans = dict(read_matrices(exp / "align/test/spans_test.scp"))
+    unspoken = min(spans)
+    write_table(folder / "spans.scp", (spans | {unspoken: 0 * spans[unspoken]}).items())
+    inputs = exp / "mfcc/test/test.scp", folder / "spans.scp", exp / "encoder/test/test.scp"
+    files = *inputs, exp / "pretrained/test/final.head", folder / "scores.scp"
+    load_step(str(ROOT / "steps/tone/08_classify_pretrained.py")).run(list(map(str, files)))
+    before = dict(read_vectors(exp / "pretrained/test/scores.scp"))
+    after = dict(read_vectors(folder / "scores.scp"))
+    assert after.keys() == before.keys()
+    for key, scores in after.items():
+        np.testing.assert_allclose(scores, 0.2 if key.startswith(unspoken) else before[key], 1e-4)
 
 
 def test_the_shipped_model_is_small():
