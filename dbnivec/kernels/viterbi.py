@@ -34,18 +34,6 @@ def _log_density(row: np.ndarray, terms: np.ndarray, joint: np.ndarray) -> float
     return peak + np.log(total)
 
 
-@compiled(fastmath=True, nogil=True)
-def log_densities(frames: np.ndarray, terms: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """frames x states."""
-    densities = np.empty((len(frames), len(first) - 1), np.float32)
-    row, joint = np.zeros(terms.shape[1], np.float32), np.empty(len(terms), np.float32)
-    for t in range(len(frames)):
-        _expand(frames[t], row)
-        for state in range(len(first) - 1):
-            densities[t, state] = _log_density(row, terms[first[state] : first[state + 1]], joint)
-    return densities
-
-
 @compiled()
 def _look_ahead(optional: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By position: where a path may land instead of there, and the frames it needs from there."""
@@ -80,15 +68,15 @@ def viterbi(
     score, arriving = np.empty(size + 1), np.full(size + 1, LOG_ZERO)
     # The trellis is ragged: the cell of position p in frame t is origin[t] + p.
     origin, used = np.empty(count, np.int64), 0
-    arrived_by = np.zeros(size + 1, np.int16)  # like a backpointer: how many positions back
-    backpointers, log_likelihoods = np.empty(16 * count, np.int16), np.empty(16 * count, np.float32)
+    arrived_by = np.zeros(size + 1, np.uint8)  # like a backpointer: how many positions back
+    backpointers = np.empty(16 * count, np.uint8)
     arriving[0] = arriving[landing[0]] = 0.0
     low, high = 0, landing[0] + 1
     for t in range(count):
         _expand(frames[t], row)
         while used + high - low > len(backpointers):
-            backpointers = np.concatenate((backpointers, backpointers))
-            log_likelihoods = np.concatenate((log_likelihoods, log_likelihoods))
+            filled, backpointers = backpointers[:used], np.empty(2 * len(backpointers), np.uint8)
+            backpointers[:used] = filled
         origin[t], used, best = used - low, used + high - low, LOG_ZERO
         for at in range(low, high):
             score[at] = LOG_ZERO
@@ -99,7 +87,6 @@ def viterbi(
                     density[state], scored_at[state] = _log_density(row, own, joint), t
                 score[at] = arriving[at] + density[state] - silence_penalties[t] * optional[at]
                 backpointers[origin[t] + at] = arrived_by[at]
-                log_likelihoods[origin[t] + at] = density[state]
                 best = max(best, score[at])
             arriving[at] = LOG_ZERO
         active, low, high = range(low, high), size, 0
@@ -112,7 +99,9 @@ def viterbi(
     path, scores = np.empty(count, np.int64), np.empty(count, np.float32)
     at = size - arrived_by[size]
     for t in range(count - 1, -1, -1):
-        path[t], scores[t] = at, log_likelihoods[origin[t] + at]
+        _expand(frames[t], row)
+        own = terms[first[states[at]] : first[states[at] + 1]]
+        path[t], scores[t] = at, _log_density(row, own, joint)
         at -= backpointers[origin[t] + at]
     return path, scores
 

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from dbnivec.models.gmm import Gmm, GmmStats, estimate_gmm, expect
+from dbnivec.models.gmm import LEAST_LOG_POSTERIOR, Gmm, GmmStats, estimate_gmm, expect
 from dbnivec.settings import setting
 
+CHUNK = 64  # frames that are scored at a time, within the cache
 FRAMES_PER_GAUSS = 60  # a state gets no more Gaussians than its frames can support
 OCCUPANCY_POWER = 0.25  # Gaussians are shared out by this power of the frame counts, as in Kaldi
 VARIANCE_FLOOR = 0.02  # as a share of the column's variance; digital silence has none of its own
@@ -26,7 +27,7 @@ class HmmSettings:
 
 @dataclass(frozen=True)
 class Chain:
-    """The states that an utterance passes through. A run of optional ones may be skipped whole."""
+    """The states of an utterance, in order. A run of under 255 optional ones may be skipped."""
 
     states: np.ndarray
     optional: np.ndarray
@@ -59,9 +60,18 @@ class Hmm:
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """frames x states."""
-        from dbnivec.kernels.viterbi import log_densities
-
-        return log_densities(np.ascontiguousarray(frames, np.float32), self._terms, self.first)
+        terms, result = (
+            self._terms_by_rank,
+            np.empty((len(frames), len(self.first) - 1), np.float32),
+        )
+        rows = np.hstack([frames, frames**2, np.ones((len(frames), 1))], dtype=np.float32)
+        for part in (slice(start, start + CHUNK) for start in range(0, len(frames), CHUNK)):
+            joint = rows[part] @ terms
+            peak = joint.max(axis=0)
+            joint -= peak
+            np.exp(np.maximum(joint, LEAST_LOG_POSTERIOR, out=joint), out=joint)
+            result[part] = peak + np.log(joint.sum(axis=0))
+        return result
 
     def align(self, frames: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's position in the chain on the best path, and its log-likelihood there."""
@@ -81,6 +91,15 @@ class Hmm:
         constants = np.log(self.weights) - constants / 2
         terms = np.column_stack([linear, -0.5 / self.variances, constants])
         return np.pad(terms, [(0, 0), (0, -terms.shape[1] % 16)]).astype(np.float32)  # whole SIMD
+
+    @cached_property
+    def _terms_by_rank(self) -> np.ndarray:
+        """ranks x (2D + 1) x states: every state's first Gaussian, its second, and so on."""
+        terms = self._terms[:, : 2 * self.means.shape[1] + 1]
+        rows = self.first[:-1] + np.arange(np.diff(self.first).max())[:, None]
+        ranked = terms.take(rows, axis=0, mode="clip")
+        ranked[rows >= self.first[1:], -1] = -1e30  # the state has no more
+        return np.ascontiguousarray(ranked.mT)
 
 
 def equal_alignment(count: int, positions: int) -> np.ndarray:

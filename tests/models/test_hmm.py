@@ -37,6 +37,7 @@ def test_viterbi_finds_the_best_of_all_paths(seed):
 
     paths = combinations_with_replacement(range(5), 6)
     best = max(score(each) for each in paths if is_allowed(each, optional))
+    np.testing.assert_allclose(hmm.log_likelihoods(frames).T[chain.states], densities, atol=1e-4)
     path, log_likelihoods = hmm.align(frames, chain)
     assert is_allowed(path, optional)
     assert score(path) == pytest.approx(best, abs=1e-3)
