@@ -11,15 +11,17 @@ import dbnivec
 from benchmarks import compare_svm
 from benchmarks.harness import Agreement, Bench, Row
 from dbnivec import audio
-from dbnivec.kaldi.datadir import read_data_dir, source_files
+from dbnivec.kaldi.datadir import read_data_dir, read_waves, source_files
 from dbnivec.models.svm.classifiers import LinearSvmSettings, train_linear_svm
 from dbnivec.storage.bundle import NO_SPEECH
 
-EVERY = 10  # of the workload's files: 40 minutes of audio at full size
+EVERY = 10  # of the workload's files
+LEAST_SECONDS = 3  # they are cut at random, so a shorter one may be only a pause
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    utterances = read_data_dir(bench.data())[::EVERY]
+    waves = read_waves(read_data_dir(bench.data())[::EVERY])
+    utterances = [each for each, wave in waves if len(wave) >= LEAST_SECONDS * audio.SAMPLE_RATE]
     files = [source_files(each)[0] for each in utterances]
     model = dbnivec.load("emotion")
     model.predict(files[0])  # compiles

@@ -10,9 +10,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from urllib.parse import quote
 
-import numpy as np
-
 import dbnivec
+from dbnivec.audio.disk import Array, DiskArray
 from dbnivec.cli.inputs import Fault, add_model_arguments, apply, one_party, read_inputs, transcript
 from dbnivec.cli.options import Parser
 from dbnivec.cli.streaming import at_least_one, warn
@@ -34,17 +33,17 @@ def run(args: Namespace) -> None:
     if model.task != "tone" and args.text:
         raise InputError(f"--text is for tones, but {args.model} is not")
 
-    def embed(utterance: Utterance, clip: Clip) -> np.ndarray | None:
+    def embed(utterance: Utterance, clip: Clip) -> Array | None:
         try:
             if model.task == "emotion":
                 return model.analyse_recording(one_party(utterance, clip)).embedding
             text = args.text or transcript(utterance, args.encoding)
-            return model.recognise(one_party(utterance, clip), text).embeddings[:]
+            return model.recognise(one_party(utterance, clip), text).embeddings
         except NoSpeech as reason:
             warn(f"{utterance.id}: skipped, no speech ({reason})")
             return None
 
-    def entries() -> Iterator[tuple[str, np.ndarray]]:
+    def entries() -> Iterator[tuple[str, Array]]:
         inputs = read_inputs(args.audio, args.encoding)
         for each in apply(embed, inputs, model, args.channel, args.num_threads):
             if isinstance(each, Fault):
@@ -60,7 +59,10 @@ def run(args: Namespace) -> None:
 
     with TableWriter(args.output) as writer:
         for key, embedding in at_least_one(entries(), " ".join(args.audio)):
-            writer.write(key, embedding)
+            if isinstance(embedding, DiskArray):
+                writer.write_rows(key, embedding)
+            else:
+                writer.write(key, embedding)
     if faults:
         sys.exit(1)
 

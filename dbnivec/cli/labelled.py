@@ -72,11 +72,9 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
 
     def work(utterance: Utterance, clip: Clip) -> _Result | NoSpeech:
         try:
-            one = _analyse_utterance(model, utterance, one_party(utterance, clip))
+            return _analyse_utterance(model, utterance, one_party(utterance, clip), testing)
         except NoSpeech as reason:
             return NoSpeech(str(reason))  # without its traceback, which holds the audio
-        lean = one.analysis._replace(embedding=np.zeros((len(one.syllables) or 1, 0)))
-        return one._replace(analysis=lean) if testing else one  # scoring needs no embeddings
 
     kept: dict[Utterance, _Result] = {}
     for each in apply(work, wanted, model, args.channel, args.num_threads):
@@ -114,22 +112,27 @@ def analyse(model: Any, args: Namespace, command: str) -> Analysed:
     )
 
 
-def _analyse_utterance(model: Any, utterance: Utterance, samples: Array) -> _Result:
+def _analyse_utterance(model: Any, utterance: Utterance, samples: Array, lean: bool) -> _Result:
+    """A `lean` one has embeddings without columns, since scoring needs none."""
     waveform = content_digest(samples)
     if model.task == "emotion":
-        return _Result(waveform, model.analyse_recording(samples), [], [])
+        vector, probabilities = model.analyse_recording(samples)
+        return _Result(waveform, Analysis(np.zeros(0) if lean else vector, probabilities), [], [])
+    from dbnivec.tone.alignment import is_spoken
+    from dbnivec.tone.frontend import frame_seconds, in_seconds
     from dbnivec.tone.text import require_tones
 
     found = model.recognise(samples, utterance.text)
     require_tones(found.written)
-    rows = model.answer(found)["syllables"]
+    times = in_seconds(found.alignment.spans, frame_seconds(model.mfcc))
     items = [
-        SyllableItem(syllable_id(utterance.id, at), each.base, each.tone, row["start"], row["end"])
-        for at, (each, row) in enumerate(zip(found.written, rows, strict=True))
+        SyllableItem(syllable_id(utterance.id, at), each.base, each.tone, *times[at])
+        for at, each in enumerate(found.written)
     ]
-    spoken = [each.start is not None for each in items]
-    analysis = Analysis(found.embeddings[:][spoken], found.probabilities[spoken])
-    unspoken = [each.id for each in items if each.start is None]
+    spoken = is_spoken(found.alignment.spans)
+    embeddings = np.zeros((len(items), 0)) if lean else found.embeddings[:]
+    analysis = Analysis(embeddings[spoken], found.probabilities[spoken])
+    unspoken = [each.id for each in compress(items, ~spoken)]
     return _Result(waveform, analysis, list(compress(items, spoken)), unspoken)
 
 

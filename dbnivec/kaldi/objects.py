@@ -7,6 +7,8 @@ sizes, unpickles what is tagged PKL and guesses the type of text.
 import io
 import re
 import struct
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,7 @@ MAX_TEXT_BYTES = 2**30  # of one object in text form
 # Kaldi writes a lone number as its size in bytes, then its value.
 CELL = np.dtype([("size", "u1"), ("value", "<i4")])
 
+_ROWS_AT_A_TIME = 1024
 _FLOATS: dict[bytes, np.dtype] = {b"F": np.dtype("<f4"), b"D": np.dtype("<f8")}
 _KINDS = {
     **dict.fromkeys([b"FM ", b"DM ", b"CM ", b"CM2", b"CM3"], "a matrix"),
@@ -202,6 +205,15 @@ def encode(array: np.ndarray, binary: bool) -> list[bytes | memoryview]:
     return [header, np.ascontiguousarray(array, _FLOATS[precision]).reshape(-1).view(np.uint8).data]
 
 
+def encode_rows(matrix: Any, binary: bool) -> Iterator[bytes | memoryview]:
+    """`encode`, for a float32 matrix that is too large for memory but can be sliced."""
+    yield b"FM " + b"".join(map(encode_size, matrix.shape)) if binary else b" ["
+    for start in range(0, len(matrix), _ROWS_AT_A_TIME):
+        rows = matrix[start : start + _ROWS_AT_A_TIME]
+        yield encode(rows, True)[1] if binary else _text_lines(list(rows))
+    yield b"" if binary else b"]\n"
+
+
 def encode_size(size: int) -> bytes:
     return struct.pack("<bi", 4, size)
 
@@ -213,7 +225,11 @@ def encode_cells(values: np.ndarray) -> memoryview:
 
 
 def text_rows(rows: list[np.ndarray]) -> bytes:
-    return b" [" + (b"".join(b"\n  " + _text(row) for row in rows) or b" ") + b"]\n"
+    return b" [" + (_text_lines(rows) or b" ") + b"]\n"
+
+
+def _text_lines(rows: list[np.ndarray]) -> bytes:
+    return b"".join(b"\n  " + _text(row) for row in rows)
 
 
 def _text_vector(vector: np.ndarray) -> bytes:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -184,12 +185,16 @@ class TableWriter(ExitStack):
         """A matrix or vector (double if it is float64), or an integer vector."""
         self._write_object(key, objects.encode(np.asarray(array), self._spec.binary))
 
+    def write_rows(self, key: str, matrix: Any) -> None:
+        """`write`, for a float32 matrix that is read a slice at a time."""
+        self._write_object(key, objects.encode_rows(matrix, self._spec.binary))
+
     def write_sparse(self, key: str, posteriors: np.ndarray) -> None:
         """Frames x components as Kaldi's Posterior type, without the zeros."""
         self._write_object(key, encode_posterior(posteriors, self._spec.binary))
 
-    def _write_object(self, key: str, pieces: list[bytes | memoryview]) -> None:
-        self.write_bytes(key, [objects.BINARY * self._spec.binary, *pieces])
+    def _write_object(self, key: str, pieces: Iterable[bytes | memoryview]) -> None:
+        self.write_bytes(key, chain([objects.BINARY * self._spec.binary], pieces))
 
     def write_bytes(self, key: str, pieces: Iterable[bytes | memoryview]) -> None:
         """An object that is already encoded."""

@@ -97,7 +97,7 @@ def with_network(
     for frames, text in zip(mfccs, transcripts, strict=True):
         if not (found := aligner.align(frames, text)).is_foreign:
             kept.append(frames)
-            states.append(np.where(found.states == GARBAGE, IGNORED, found.states))
+            states.append(np.where(found.states == GARBAGE, IGNORED, found.states.astype(int)))
     if not kept:
         return aligner, []
     constants = replace(aligner.constants, silence_penalty=0.0)

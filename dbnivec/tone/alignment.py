@@ -154,8 +154,9 @@ class Matcher:
             np.take_along_axis(self._relative_scores(x), path.states[x, None], 1)
             for x in self._parts
         ]
-        losses = np.minimum(-np.concatenate(scores), self.tolerance.costs.worst_frame)
-        return np.diff(np.append(0, losses.cumsum(dtype=float))[path.spans]).ravel()
+        totals = np.concatenate([[[0.0]], *scores]).ravel()
+        np.maximum(totals, -self.tolerance.costs.worst_frame, out=totals).cumsum(out=totals)
+        return -np.diff(totals[path.spans]).ravel()
 
     def _search(self, text: Sequence[Syllable], costs: Costs | None) -> Path:
         return Path.joined([self._path(x, text[own], costs) for x, own in pieces(self.heard, text)])

@@ -1,8 +1,9 @@
 """An exported tone system, which labels new audio."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -185,7 +186,7 @@ class Recogniser:
             written, scores = texts[at], found.probabilities[at]
             tone = int(scores.argmax()) if end > start else None
             row = {
-                "syllable": written and str(replace(written, tone=None)),
+                "syllable": written and sys.intern(str(replace(written, tone=None))),
                 "character": written and written.character,
                 "start": start,
                 "end": end,
@@ -193,13 +194,19 @@ class Recogniser:
                 "expected": written and written.expected_tone(tone),
                 "doubtful": bool(found.alignment.doubtful[at]),
                 "scores": named_scores(self.classes, scores),
-                "f0": [None if np.isnan(hertz) else round(hertz, 1) for hertz in f0[at].tolist()],
+                "f0": [None if np.isnan(x) else _shared(round(x, 1)) for x in f0[at].tolist()],
             }
             if tone is None:
                 row |= {"start": None, "end": None, "scores": None, "f0": [None] * F0_POINTS}
             rows.append(row)
         extra = in_seconds(found.alignment.untranscribed, shift)
         return {"syllables": rows, "untranscribed": [{"start": a, "end": b} for a, b in extra]}
+
+
+@cache
+def _shared(hertz: float) -> float:
+    """One object for each of a few thousand values, since an hour's answer has 150,000."""
+    return hertz
 
 
 def _in_speech(spans: np.ndarray, speech: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from dbnivec.tone.text.pinyin import FINALS, INITIALS, Syllable, inventory
 UNITS = ("sil", *INITIALS, *FINALS)
 STATES = 3  # in each unit
 GARBAGE = STATES * len(UNITS)  # one more state, for speech that the text lacks
+STATE = np.int16  # a path has one for each frame, of hours perhaps
 
 EDGE = [0, 1, 2]  # the silence that may stand before and after the speech
 PAUSE = [0, 0, 1, 1, 1, 1, 2, 2]  # and between syllables: longer than a stop's closure
@@ -63,10 +64,10 @@ def phones(units: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, list[str]]
 def free_path(scores: np.ndarray, costs: Costs) -> Path:
     """Whichever syllables of Mandarin fit frames x states best."""
     if len(scores) < STATES:
-        return Path(np.zeros(len(scores), int), np.zeros((0, 2), int))
+        return Path(np.zeros(len(scores), STATE), np.zeros((0, 2), int))
     graph, onsets = _syllable_loop(costs.syllable)
     nodes = graph.best_path(scores)
-    states = np.array(graph.columns)[nodes]
+    states = np.array(graph.columns, STATE)[nodes]
     starts = np.flatnonzero(np.isin(nodes, onsets) & (np.diff(nodes, prepend=-1) != 0))
     stops = np.union1d(starts, np.flatnonzero(np.append(states, 0) < STATES))
     return Path(states, np.column_stack([starts, stops[np.searchsorted(stops, starts, "right")]]))
@@ -115,4 +116,4 @@ def text_path(
     graph.junction(gap(after, EDGE))
     nodes = graph.best_path(scores)  # they never fall
     limits = np.array([(each[0], each[-1] + 1) for each in chains], int).reshape(-1, 2)
-    return Path(np.array(graph.columns)[nodes], np.searchsorted(nodes, limits))
+    return Path(np.array(graph.columns, STATE)[nodes], np.searchsorted(nodes, limits))

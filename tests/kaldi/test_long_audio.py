@@ -16,9 +16,10 @@ from dbnivec import audio
 from dbnivec.audio import decoding, disk, ffmpeg, spectra
 from dbnivec.errors import InputError
 from dbnivec.kaldi.datadir import Utterance
+from dbnivec.kaldi.tables import TableWriter
 from dbnivec.kaldi.waves import read_clips, read_recording
 from tests.kaldi.test_audio_formats import COVER, encode
-from tests.kaldi.tools import chord, save
+from tests.kaldi.tools import chord, save, write
 
 
 @pytest.fixture
@@ -133,3 +134,12 @@ def test_a_full_disk_and_a_file_that_shrinks_are_refused(make_long, monkeypatch)
     monkeypatch.setattr(tempfile, "TemporaryFile", partial(Path("/dev/full").open, "wb"))
     with pytest.raises(InputError, match=r"^a\.flac: .* has no room .* set TMPDIR"):
         audio.load(save("a.flac"))
+
+
+@pytest.mark.parametrize("form", ["ark", "ark,t"])
+def test_a_matrix_on_disk_is_written_as_it_would_be_from_memory(form):
+    matrix = np.random.default_rng(0).standard_normal((2500, 3), np.float32)
+    with TableWriter(f"{form}:x.ark") as writer:
+        writer.write_rows("x", disk.DiskArray(len(matrix), lambda a, b: matrix[a:b]))
+    write(f"{form}:y.ark", {"x": matrix})
+    assert Path("x.ark").read_bytes() == Path("y.ark").read_bytes()

@@ -38,7 +38,7 @@ _LONGEST = len("zhuangr")
 _MAX_WORD = 200  # letters without a space
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Syllable:
     """`base` is toneless pinyin, with v for the ü of lü and nü. `tone` is None if not known.
 
