@@ -95,6 +95,8 @@ def train_extractor(
 ) -> tuple[Extractor, dict[str, list[float]]]:
     """T by EM, and its gain over the GMM in log-likelihood per frame as each iteration began."""
     on, stats = select(device), rereadable(stats)
+    if on.name == "cuda":  # two threads would both load torch's linear algebra, which fails
+        threads = 1
     # Generous counts of the bytes in T, its sums and the R x R matrices, with their copies.
     size, square = gmm.means.size, settings.dim**2
     model_bytes = 48 * size * settings.dim + 8 * (threads + 2) * len(gmm.means) * square
