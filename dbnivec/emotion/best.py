@@ -28,6 +28,7 @@ from dbnivec.storage import store
 
 RELEVANCE = 4.0  # the relevance factor of MAP adaptation, in frames
 CONTOURS = 4  # in the network's prosodic input
+SHORTEST_SHARE = 0.8  # of an utterance that an excerpt for training keeps
 LONGEST_EXCERPT = 640  # frames
 
 
@@ -154,7 +155,7 @@ def train_network(
     def epoch() -> Iterator[Batch]:
         """Excerpts of like length go together, so that a batch needs no padding."""
         speeds = perturbation.random_speeds(count, rng)
-        wanted = lengths / speeds
+        wanted = lengths / speeds * rng.uniform(SHORTEST_SHARE, 1, count)
         groups = np.array_split(np.argsort(wanted), settings.schedule(count)[1])
         for group in (groups[i] for i in rng.permutation(len(groups))):
             # Few distinct lengths, because torch prepares its kernels anew for each.
@@ -162,7 +163,8 @@ def train_network(
             length = int(np.clip(np.median(wanted[group]) // step * step, step, LONGEST_EXCERPT))
             excerpts = [perturbation.excerpt(read(i), speeds[i], length, rng) for i in group]
             perturbed = perturbation.perturbed(np.array(excerpts), rng)
-            yield Batch(*network_inputs(perturbed, VoiceConstants()), classes[group])
+            spectra, prosody = network_inputs(perturbed, VoiceConstants())
+            yield Batch(perturbation.masked(spectra, rng), prosody, classes[group])
 
     start = random_net(voice.BANDS, CONTOURS, num_classes, settings, seed)
     counts = np.bincount(classes, minlength=num_classes)

@@ -5,7 +5,7 @@ import numpy as np
 from dbnivec.features.voice import BANDS, DCT, OCTAVES, VOICING
 
 SPEED, WARP = 0.1, 0.04  # the range of the log speed; the deviation of the log frequency factor
-DENOISED, NOISY, NARROWBAND = 0.7, 0.5, 0.25  # shares of the utterances
+DENOISED, NOISY, NARROWBAND = 0.7, 0.5, 0.1  # shares of the utterances
 ECHO_FRAMES = 5
 
 _BAND = np.arange(BANDS, dtype=np.float32)
@@ -31,6 +31,17 @@ def perturbed(batch: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     power = _with_other_noise(power, rng) @ (frequency_warps(shifts) * _low_passes(len(batch), rng))
     octaves = batch[..., OCTAVES, None] + shifts / np.float32(np.log(2))
     return np.concatenate([power, batch[..., VOICING, None], octaves], axis=-1)
+
+
+def masked(spectra: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """SpecAugment on utterances x frames x bands: zeros in a run of bands and a run of frames."""
+    count, frames, bands = spectra.shape
+
+    def kept(size: int) -> np.ndarray:
+        starts, widths = rng.integers(0, size, (count, 1)), rng.integers(0, size // 4, (count, 1))
+        return ((np.arange(size) - starts) % size >= widths).astype(np.float32)
+
+    return spectra * kept(frames)[:, :, None] * kept(bands)[:, None]
 
 
 def frequency_warps(shifts: np.ndarray) -> np.ndarray:

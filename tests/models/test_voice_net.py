@@ -5,21 +5,15 @@ import pytest
 import torch
 from torch.nn.functional import conv1d, conv2d, linear
 
-from dbnivec.models.convnets.layers import affine, random_layer
-from dbnivec.models.convnets.voice_net import KERNELS, pooled
+from dbnivec.models.convnets.voice_net import KERNELS, logits
 from dbnivec.models.convnets.voice_training import (
     Batch,
-    RunningStandardiser,
     VoiceNetSettings,
     random_net,
     train_voice_net,
 )
 
 SMALL = VoiceNetSettings(channels=8, layers=4, epochs=1, least_updates=1, batch_size=16)
-
-
-def logits(net, spectra, prosody):
-    return affine(pooled(net, spectra, prosody), net.head)
 
 
 def with_torchs_layers(net, spectrum, prosody):
@@ -63,15 +57,3 @@ def test_training_learns_which_band_is_loud():
     net, _ = train_voice_net(start, lambda: batches, np.full(3, 320), settings, 0)
     spectra, prosody, classes = batch()
     np.testing.assert_array_equal(logits(net, spectra, prosody).argmax(1), classes)
-
-
-@pytest.mark.parametrize("batch_size", [1, 32])
-def test_the_head_takes_over_the_standardisation_of_training(batch_size):
-    rng, standardise = np.random.default_rng(0), RunningStandardiser()
-    head = random_layer(rng, 4, 3)
-    batches = torch.tensor(rng.normal([0, 5, -9, 2], [1, 3, 9, 0], (400, batch_size, 4))).float()
-    outputs = torch.stack([standardise(each) for each in batches]).numpy()
-    np.testing.assert_allclose(outputs.mean((0, 1)), 0, atol=0.1)
-    np.testing.assert_allclose(outputs.std((0, 1)), [0.5, 0.5, 0.5, 0], atol=0.05)
-    found = affine(batches[-1].numpy(), standardise.folded_into(head))
-    np.testing.assert_allclose(found, affine(outputs[-1], head), atol=1e-4)

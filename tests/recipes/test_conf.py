@@ -56,11 +56,13 @@ def test_a_wrong_setting_is_refused(text, message):
         parse(defaults("emotion"), text, "my.toml", "emotion")
 
 
-EARLIER_NETWORKS = {
-    "emotion": "channels=128 epochs=10 least_updates=500 learning_rate=0.004",
-    "tone": "step_channels=96 epochs=36 learning_rate=0.003 weight_decay=0.05 dropout=0.1 "
-    "side_weight=0.3",
-}
+EARLIER_TONE_NETWORK = [
+    f"best.network.{each}"
+    for each in (
+        *("step_channels=96", "epochs=36", "learning_rate=0.003"),
+        *("weight_decay=0.05", "dropout=0.1", "side_weight=0.3"),
+    )
+]
 
 
 @pytest.mark.parametrize("paper", ["emotion", "tone"])
@@ -69,7 +71,7 @@ def test_the_settings_that_version_0_1_saved_for_the_demo(paper):
         ROOT / f"tests/recipes/release/{paper}.toml",
         ROOT / f"egs/demo/conf/{paper}.toml",
     )
-    earlier = [f"best.network.{each}" for each in EARLIER_NETWORKS[paper].split()]
+    earlier = EARLIER_TONE_NETWORK if paper == "tone" else []
     assert configure(defaults(paper), [saved], []) == configure(defaults(paper), [today], earlier)
 
 

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dbnivec.models.convnets.layers import Layer, Network, affine, convolve, relu
+from dbnivec.models.convnets.layers import (
+    Dropout,
+    Layer,
+    Network,
+    affine,
+    convolve,
+    no_dropout,
+    relu,
+)
 from dbnivec.models.device import Array, namespace
 from dbnivec.models.layers import softmax
 
@@ -24,14 +32,18 @@ class VoiceNet(Network):
 
     def embed(self, spectrum: np.ndarray, prosody: np.ndarray) -> np.ndarray:
         """What the head takes, from frames x bands and frames x contours."""
-        return pooled(self, spectrum[None], prosody[None])[0]
+        return _pooled(self, spectrum[None], prosody[None])[0]
 
     def probabilities(self, embedding: np.ndarray) -> np.ndarray:
         return softmax(affine(embedding[None], self.head)[0])
 
 
-def pooled(net: VoiceNet, spectra: Array, prosody: Array) -> Array:
-    """An embedding in each row, from utterances x frames x bands, and x contours."""
+def logits(net: VoiceNet, spectra: Array, prosody: Array, drop: Dropout = no_dropout) -> Array:
+    """utterances x classes, from utterances x frames x bands, and x contours."""
+    return affine(drop(_pooled(net, spectra, prosody)), net.head)
+
+
+def _pooled(net: VoiceNet, spectra: Array, prosody: Array) -> Array:
     xp, frames = namespace(spectra), spectra.shape[1] // STEP * STEP
     starts = range(0, frames, FRAMES_AT_A_TIME)
     pieces = (slice(start, min(start + FRAMES_AT_A_TIME, frames)) for start in starts)
