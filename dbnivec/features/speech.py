@@ -44,7 +44,7 @@ class SpeechDetector:
     brief: float = setting(1.0, "seconds; so short a clip is also tried amid silence", absent=1.0)
     margin: float = setting(0.15, "seconds that `best` and `pretrained` keep beside speech")
     context: float = setting(
-        1.0, "`pretrained` keeps this many in place of `margin`, if not 0", absent=0.0
+        1.0, "emotions: `pretrained` keeps this many in place of `margin`, if not 0", absent=0.0
     )
     speech_level: float = setting(0.1, "of full scale; they get it at this level", least=1e-3)
 

@@ -60,13 +60,10 @@ class Hmm:
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """frames x states."""
-        terms, result = (
-            self._terms_by_rank,
-            np.empty((len(frames), len(self.first) - 1), np.float32),
-        )
+        result = np.empty((len(frames), len(self.first) - 1), np.float32)
         rows = np.hstack([frames, frames**2, np.ones((len(frames), 1))], dtype=np.float32)
         for part in (slice(start, start + CHUNK) for start in range(0, len(frames), CHUNK)):
-            joint = rows[part] @ terms
+            joint = rows[part] @ self._terms_by_rank
             peak = joint.max(axis=0)
             joint -= peak
             np.exp(np.maximum(joint, LEAST_LOG_POSTERIOR, out=joint), out=joint)
