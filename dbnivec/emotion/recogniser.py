@@ -148,7 +148,9 @@ class Recogniser:
             return self._label(_unless_no_speech(self.analyse, sound[:]))
         rate, windows = self.sample_rate, self._windows(sound)
         found = (self._analyse_window(sound, each) for each in windows)
-        analyses = [x and x._replace(embedding=np.empty(0)) for x in found]  # which take room
+        # No array is kept meanwhile: even small ones would fragment the heap around torch's.
+        scores = [x and x.probabilities.tolist() for x in found]
+        analyses = [Analysis(np.empty(0), np.array(x)) if x else None for x in scores]
         whole = _unless_no_speech(self._whole, sound, windows, analyses)
         return self._label(whole) | {
             "windows": [
