@@ -35,11 +35,11 @@ class Gmm:
 
     def posteriors(self, frames: np.ndarray) -> np.ndarray:
         """frames x components: P(c | x)."""
-        return np.concatenate([_normalise(chunk)[0].T for chunk in self._log_joints(frames)])
+        return np.concatenate([normalise_joint(chunk)[0].T for chunk in self._log_joints(frames)])
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """log p(x) of each frame."""
-        return np.concatenate([_normalise(chunk)[1] for chunk in self._log_joints(frames)])
+        return np.concatenate([normalise_joint(chunk)[1] for chunk in self._log_joints(frames)])
 
     @cached_property
     def centre(self) -> np.ndarray:
@@ -84,7 +84,7 @@ def _outer_products(x: np.ndarray) -> np.ndarray:
     return (x[:, :, None] * x[:, None, :]).reshape(len(x), x.shape[1] ** 2)
 
 
-def _normalise(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def normalise_joint(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """P(c | x) and log p(x) from log p(x, c), components x frames, which is overwritten."""
     peak = log_joint.max(axis=0)
     log_joint -= peak

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dbnivec.models.gmm import LEAST_LOG_POSTERIOR, Gmm, GmmStats, estimate_gmm, expect
+from dbnivec.models.gmm import Gmm, GmmStats, estimate_gmm, expect, normalise_joint
 from dbnivec.settings import setting
 
 CHUNK = 64  # frames that are scored at a time, within the cache
@@ -27,7 +27,7 @@ class HmmSettings:
 
 @dataclass(frozen=True)
 class Chain:
-    """The states of an utterance, in order. A run of under 255 optional ones may be skipped."""
+    """An utterance's states, in order. A run of under 255 optional ones may be skipped whole."""
 
     states: np.ndarray
     optional: np.ndarray
@@ -63,11 +63,7 @@ class Hmm:
         result = np.empty((len(frames), len(self.first) - 1), np.float32)
         rows = np.hstack([frames, frames**2, np.ones((len(frames), 1))], dtype=np.float32)
         for part in (slice(start, start + CHUNK) for start in range(0, len(frames), CHUNK)):
-            joint = rows[part] @ self._terms_by_rank
-            peak = joint.max(axis=0)
-            joint -= peak
-            np.exp(np.maximum(joint, LEAST_LOG_POSTERIOR, out=joint), out=joint)
-            result[part] = peak + np.log(joint.sum(axis=0))
+            _, result[part] = normalise_joint(rows[part] @ self._terms_by_rank)
         return result
 
     def align(self, frames: np.ndarray, chain: Chain) -> tuple[np.ndarray, np.ndarray]:
